@@ -15,7 +15,7 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks.labelled_tables import reported_tables
 from dementia_kit import MultiLayerClustering
 from dementia_kit.multilayer.prediction import MIN_CLUSTER
-from dementia_kit.multilayer.refine_seeds import without_small
+from dementia_kit.multilayer.refined.seeds import without_small
 
 
 def run(data: Path | None = None, variants: tuple[str, ...] = ("paper", "refined")) -> pd.DataFrame:

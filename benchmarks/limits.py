@@ -7,11 +7,11 @@ from benchmarks.timing import best_time
 from dementia_kit.cohorts.adnimerge import ADNI_LAYERS
 from dementia_kit.cohorts.simulated_adni import simulate_adni
 from dementia_kit.compiling import kernel
-from dementia_kit.multilayer.bitsets import TILE, TILE_WORDS, popcount
+from dementia_kit.multilayer.kernels.bitsets import TILE, TILE_WORDS, popcount
 from dementia_kit.multilayer.layers import code_layers
 from dementia_kit.multilayer.merging import merge_layers
 from dementia_kit.multilayer.similarity import RuleLearner, count_shared_rules
-from dementia_kit.multilayer.workers import Workers
+from dementia_kit.stats.workers import Workers
 
 N_PEOPLE = 9160
 

@@ -4,8 +4,8 @@ import pandas as pd
 
 from dementia_kit.cohorts.adnimerge import ADNI_LAYERS
 from dementia_kit.cohorts.simulated_adni import simulate_adni
+from dementia_kit.exhibits.clustering.adni import in_paper_units, match_to_paper
 from dementia_kit.multilayer.estimator import MultiLayerClustering
-from dementia_kit.reporting.cluster_adni import in_paper_units, match_to_paper
 
 
 def run(n_cohorts: int = 40) -> pd.DataFrame:

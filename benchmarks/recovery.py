@@ -16,7 +16,7 @@ from sklearn.preprocessing import scale
 
 from benchmarks.labelled_tables import LabelledTable, reported_tables
 from dementia_kit.multilayer.estimator import MultiLayerClustering
-from dementia_kit.multilayer.matching import best_matches
+from dementia_kit.stats.matching import best_matches
 
 MOST_CLUSTERS = 12
 

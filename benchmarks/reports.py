@@ -18,7 +18,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 from dementia_kit.cohorts.adnimerge import ADNI_LAYERS
 from dementia_kit.cohorts.simulated_adni import simulate_adnimerge
 from dementia_kit.cohorts.simulated_unm import UNM_SETTINGS, draw_unm_table
-from dementia_kit.reporting.planning import ALL_FOUR, Job, plan
+from dementia_kit.running.planning import ALL_FOUR, Job, plan
 
 PARTS = ("overhead", "defaults", "large")
 NO_RESAMPLING = dict.fromkeys(

@@ -6,7 +6,7 @@ import pandas as pd
 
 from benchmarks.labelled_tables import reported_tables
 from dementia_kit import MultiLayerClustering
-from dementia_kit.multilayer.matching import best_matches
+from dementia_kit.stats.matching import best_matches
 
 SETTINGS = {
     "default": {},

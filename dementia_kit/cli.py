@@ -57,11 +57,11 @@ def report(
     NAME is adni_clustering, cohort_clustering, unm_double_dichotomy, cognition_correlation or the
     path of a notebook. With no NAME, those that suit the data and the study file are run.
     """
-    from dementia_kit.reporting.making import make_report
-    from dementia_kit.reporting.parameters import Setting, read_study
-    from dementia_kit.reporting.planning import plan, remarks
-    from dementia_kit.reporting.publishing import check_replaceable
-    from dementia_kit.reporting.running import NotebookFailed
+    from dementia_kit.running.execution import NotebookFailed
+    from dementia_kit.running.making import make_report
+    from dementia_kit.running.planning import plan, remarks
+    from dementia_kit.running.publishing import check_replaceable
+    from dementia_kit.study.parameters import Setting, read_study
 
     typed = dict(pairs) | ({"scheduler": scheduler} if scheduler else {})
     settings = read_study(params) if params else {}
@@ -107,7 +107,7 @@ def init(folder: Path, data: Path | None, pairs: Pairs) -> None:
     Nothing is overwritten. -p takes settings for reading the file: id_column, sheet,
     missing_codes, nominal and decimal.
     """
-    from dementia_kit.reporting.study import starter_study
+    from dementia_kit.study.starter import starter_study
     from dementia_kit.workspace import STUDY_FILE, set_up
 
     study = starter_study(folder, data, _reading_options(pairs))
@@ -181,8 +181,8 @@ def main() -> None:
 
 
 def _reading_options(pairs: Pairs) -> dict[str, Any]:
-    from dementia_kit.cohorts.reading import read_cohort
-    from dementia_kit.reporting.parameters import Setting
+    from dementia_kit.cohorts.people import read_cohort
+    from dementia_kit.study.parameters import Setting
 
     types = get_type_hints(read_cohort)
     known = [name for name in types if name not in ("path", "columns", "return")]

@@ -6,8 +6,8 @@ from typing import Any
 from dementia_kit.cohorts.new_people import read_new_people
 from dementia_kit.errors import InputError
 from dementia_kit.files import make_private_folder, write_whole
-from dementia_kit.reporting.tables import to_csv
-from dementia_kit.reporting.wording import count, listing
+from dementia_kit.report.tables import to_csv
+from dementia_kit.report.wording import count, listing
 from dementia_kit.storage import SUFFIX, USUAL_NAME, open_saved_model
 
 

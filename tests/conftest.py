@@ -31,8 +31,8 @@ def make_report(tmp_path_factory):
     """
     from bs4 import BeautifulSoup
 
-    from dementia_kit.reporting import making, planning
-    from dementia_kit.reporting.parameters import Setting
+    from dementia_kit.running import making, planning
+    from dementia_kit.study.parameters import Setting
 
     def make(name, data=None, **parameters):
         typed = {
@@ -104,3 +104,16 @@ def browser():
         pytest.skip("Chromium was not found")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=found)
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text or bytes to a file, and give its path."""
+
+    def write(content, name="clinic.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write

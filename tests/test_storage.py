@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dementia_kit import InputError, load_model
-from dementia_kit.cohorts.reading import read_cohort
+from dementia_kit.cohorts.people import read_cohort
 from dementia_kit.cohorts.simulated_unm import draw_unm_table
 from dementia_kit.storage import FORMAT_VERSION, KINDS
 

@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 from dementia_kit import resources, workspace
-from dementia_kit.reporting.parameters import read_study
-from dementia_kit.reporting.planning import plan
+from dementia_kit.running.planning import plan
+from dementia_kit.study.parameters import read_study
 
 COLUMNS = ["Größe: cm", "no", "#2 [ml]", "group"]
 

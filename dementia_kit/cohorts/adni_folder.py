@@ -12,8 +12,8 @@ import pandas as pd
 from dementia_kit.cohorts.adni_tables import AdniTable, keep_visits, one_row_each, roster_ids
 from dementia_kit.cohorts.adnimerge import ADNIMERGE, DEMOGRAPHICS, read_baseline
 from dementia_kit.cohorts.cohort import Cohort
-from dementia_kit.cohorts.layout import Grid
 from dementia_kit.errors import InputError
+from dementia_kit.reading.layout import Grid
 
 # The parameters of the two dichotomy notebooks that suit `read_adni_folder`. ADNI has no PSMD,
 # and measured Aβ40 for only some baselines, so Aβ42 stands in for the ratio, for everyone.

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from dementia_kit.cohorts.cohort import Cohort
-from dementia_kit.cohorts.converting import convert
-from dementia_kit.cohorts.files import Source, decode, open_file
-from dementia_kit.cohorts.layout import UNNAMED_FIRST, Grid, find_table
-from dementia_kit.cohorts.names import fold
-from dementia_kit.cohorts.numbers import read_numbers
 from dementia_kit.errors import InputError
+from dementia_kit.reading.converting import convert
+from dementia_kit.reading.formats import Source, decode, open_file
+from dementia_kit.reading.layout import UNNAMED_FIRST, Grid, find_table
+from dementia_kit.reading.names import fold
+from dementia_kit.reading.numbers import read_numbers
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _DOWNLOAD_DATE = re.compile(rf"(\d\d?)({'|'.join(_MONTHS)})(\d{{4}})")

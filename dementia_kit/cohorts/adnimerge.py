@@ -7,9 +7,9 @@ import pandas as pd
 
 from dementia_kit.cohorts.adni_tables import AdniTable, keep_visits, one_row_each
 from dementia_kit.cohorts.cohort import Cohort
-from dementia_kit.cohorts.files import Source
-from dementia_kit.cohorts.names import fold
 from dementia_kit.errors import InputError
+from dementia_kit.reading.formats import Source
+from dementia_kit.reading.names import fold
 
 _VOLUMES = ["Ventricles", "Hippocampus", "WholeBrain", "Entorhinal", "Fusiform", "MidTemp", "ICV"]
 _RAVLT = ["immediate", "learning", "forgetting", "perc_forgetting"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from dementia_kit.cohorts.cohort import Cohort
-from dementia_kit.cohorts.reading import read_cohort
+from dementia_kit.cohorts.people import read_cohort
 from dementia_kit.resources import DATA
 
 # In mm³ in ADNIMERGE, and in thousands of mm³ in the first paper.

@@ -12,11 +12,11 @@ from dementia_kit.cohorts.adni_folder import read_adni_folder
 from dementia_kit.cohorts.adni_tables import missing_codes_of
 from dementia_kit.cohorts.adnimerge import is_adnimerge, read_baseline
 from dementia_kit.cohorts.cohort import Cohort
-from dementia_kit.cohorts.files import File, open_file
-from dementia_kit.cohorts.layout import find_table
-from dementia_kit.cohorts.names import fold, match_names, tidy
-from dementia_kit.cohorts.reading import read_grid
+from dementia_kit.cohorts.people import read_grid
 from dementia_kit.errors import InputError
+from dementia_kit.reading.formats import File, open_file
+from dementia_kit.reading.layout import find_table
+from dementia_kit.reading.names import fold, match_names, tidy
 
 
 def read_new_people(path: str | Path, options: Mapping[str, Any], columns: Sequence[str]) -> Cohort:

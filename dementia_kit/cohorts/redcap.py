@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from dementia_kit.cohorts.layout import Grid
-from dementia_kit.cohorts.names import fold
+from dementia_kit.reading.layout import Grid
+from dementia_kit.reading.names import fold
 
 _EVENT = re.compile(r"(redcap )?event name")
 _REPEAT = re.compile(r"(redcap )?repeat instrument")

@@ -16,7 +16,7 @@ from scipy.special import gammaincinv, ndtr, ndtri
 
 from dementia_kit.cohorts.bundled import published
 from dementia_kit.cohorts.cohort import Cohort
-from dementia_kit.cohorts.reading import read_cohort
+from dementia_kit.cohorts.people import read_cohort
 
 # The parameters of the two dichotomy notebooks that give the paper's analysis.
 UNM_SETTINGS: dict[str, Any] = {

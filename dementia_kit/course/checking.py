@@ -8,7 +8,7 @@ import numpy as np
 
 from dementia_kit.course.exercises import EXERCISES, Exercise
 from dementia_kit.errors import require_known
-from dementia_kit.reporting import theme
+from dementia_kit.report import theme
 
 RIGHT, WRONG, WAITING = "Right", "Not yet", "Your turn"
 _COLOURS = {RIGHT: theme.GREEN, WRONG: theme.VERMILION, WAITING: theme.GREY}

@@ -15,7 +15,8 @@ from nbformat import NotebookNode
 from dementia_kit import resources
 from dementia_kit.errors import InputError
 from dementia_kit.files import write_whole
-from dementia_kit.reporting import page, running
+from dementia_kit.running import execution as running
+from dementia_kit.running import page
 
 
 def masters() -> list[Path]:

@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from dementia_kit.reporting.report import Report
+from dementia_kit.report.report import Report
 
 
 def show(result: Figure | pd.DataFrame | pd.Series, caption: str, *, simulated: bool) -> None:

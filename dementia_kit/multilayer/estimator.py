@@ -16,15 +16,15 @@ from dementia_kit.multilayer.attributes import encode
 from dementia_kit.multilayer.layers import as_table, code_layers, content_order, name_layers
 from dementia_kit.multilayer.merging import merge_layers
 from dementia_kit.multilayer.prediction import Predictor
-from dementia_kit.multilayer.refine import MixturePredictor, refine
-from dementia_kit.multilayer.refine_seeds import choose_width
+from dementia_kit.multilayer.refined.predictor import MixturePredictor, refine
+from dementia_kit.multilayer.refined.seeds import choose_width
 from dementia_kit.multilayer.similarity import (
     RuleLearner,
     count_shared_rules,
     default_width,
     require_memory,
 )
-from dementia_kit.multilayer.workers import Workers
+from dementia_kit.stats.workers import Workers
 from dementia_kit.storage import Savable
 
 

@@ -12,7 +12,7 @@ from dementia_kit.errors import InputError
 from dementia_kit.multilayer.attributes import UNKNOWN
 from dementia_kit.multilayer.columns import FEWEST_SHOWN, printable_attributes
 from dementia_kit.multilayer.estimator import MultiLayerClustering
-from dementia_kit.multilayer.matching import best_matches
+from dementia_kit.stats.matching import best_matches
 
 
 def effect_sizes(

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 from dementia_kit.multilayer.attributes import UNKNOWN, Attribute
-from dementia_kit.multilayer.growth import coverage_range
+from dementia_kit.multilayer.kernels.growth import coverage_range
 from dementia_kit.multilayer.rules import MAX_TESTS, Rules, boundary_starts
-from dementia_kit.multilayer.workers import Workers
+from dementia_kit.stats.workers import Workers
 
 RULES_PER_TREE = 100
 _ROWS_PER_TREE = 2048

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from dementia_kit.errors import InputError
-from dementia_kit.multilayer.merge_search import advance, start_search
-from dementia_kit.multilayer.workers import Workers
+from dementia_kit.multilayer.kernels.merge_search import advance, start_search
+from dementia_kit.stats.workers import Workers
 
 ALONE = -1
 _ROUNDS_BETWEEN_INTERRUPTS = 500

@@ -16,10 +16,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from dementia_kit.multilayer.attributes import UNKNOWN, Attribute, encode
-from dementia_kit.multilayer.bitsets import TILE
+from dementia_kit.multilayer.kernels.bitsets import TILE
+from dementia_kit.multilayer.kernels.tally import count_covering
 from dementia_kit.multilayer.merging import ALONE
 from dementia_kit.multilayer.rules import MAX_TESTS, Rules
-from dementia_kit.multilayer.tally import count_covering
 
 MIN_CLUSTER = 5  # rules drawn for fewer people would all but describe those people
 _POOL = 8192

@@ -7,7 +7,7 @@ import numpy as np
 
 from dementia_kit.compiling import kernel
 from dementia_kit.multilayer.attributes import Attribute
-from dementia_kit.multilayer.bitsets import TILE, TILE_WORDS, mark_below
+from dementia_kit.multilayer.kernels.bitsets import TILE, TILE_WORDS, mark_below
 
 MAX_TESTS = 12
 

@@ -11,11 +11,11 @@ import psutil
 from dementia_kit.errors import InputError, require_known
 from dementia_kit.multilayer.attributes import canonical_order
 from dementia_kit.multilayer.forest import forest_rules
-from dementia_kit.multilayer.growth import grow_rules
+from dementia_kit.multilayer.kernels.growth import grow_rules
+from dementia_kit.multilayer.kernels.pair_counts import count_pairs
 from dementia_kit.multilayer.layers import Layer, as_table, code_layers, name_layers
-from dementia_kit.multilayer.pair_counts import count_pairs
 from dementia_kit.multilayer.rules import Rules
-from dementia_kit.multilayer.workers import Workers
+from dementia_kit.stats.workers import Workers
 
 MAX_RULES = 1_000_000
 DEFAULT_WIDTH = 0.075

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import imsave
 
 from dementia_kit.errors import InputError
-from dementia_kit.reporting import theme
+from dementia_kit.report import theme
 
 _DPI = 130
 _STILL_NOTE = "This is a still. In JupyterLab it moves."

@@ -12,8 +12,8 @@ from matplotlib.ticker import MaxNLocator
 
 from dementia_kit.multilayer.estimator import MultiLayerClustering
 from dementia_kit.multilayer.merging import ALONE, labels_after, merge_clusters
-from dementia_kit.reporting import theme
-from dementia_kit.reporting.wording import count, listing, number
+from dementia_kit.report import theme
+from dementia_kit.report.wording import count, listing, number
 from dementia_kit.widgets.live import LiveFigure
 
 _MOST_PEOPLE, _MOST_CLUSTERS, _MOST_LAYERS, _MOST_DOTS = 150, 5, 3, 1000

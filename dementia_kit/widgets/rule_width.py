@@ -10,8 +10,8 @@ from sklearn.base import clone
 
 from dementia_kit.multilayer.estimator import MultiLayerClustering
 from dementia_kit.multilayer.merging import ALONE
-from dementia_kit.reporting import theme
-from dementia_kit.reporting.wording import count
+from dementia_kit.report import theme
+from dementia_kit.report.wording import count
 from dementia_kit.widgets.live import LiveFigure
 
 _WIDTHS = (0.02, 0.04, 0.06, 0.075, 0.1, 0.12, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)

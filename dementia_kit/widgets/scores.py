@@ -11,9 +11,9 @@ from dementia_kit.dichotomy.mapping import Curve, find_threshold
 from dementia_kit.dichotomy.quadrants import DoubleDichotomy
 from dementia_kit.dichotomy.severity import CUT_OFF, SeverityScore
 from dementia_kit.errors import InputError
-from dementia_kit.reporting import theme
-from dementia_kit.reporting.dichotomy_marks import MOST_POINTS, draw_quadrants, score_title, short
-from dementia_kit.reporting.wording import listing
+from dementia_kit.exhibits.dichotomy.marks import MOST_POINTS, draw_quadrants, score_title, short
+from dementia_kit.report import theme
+from dementia_kit.report.wording import listing
 from dementia_kit.widgets.live import LiveFigure
 
 _GRID, _REACH = 180, 8  # the plots stop at 8 SDs: one extreme patient would squeeze the controls

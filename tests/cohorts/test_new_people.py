@@ -7,7 +7,7 @@ import pytest
 
 from dementia_kit import InputError
 from dementia_kit.cohorts.new_people import read_new_people
-from dementia_kit.cohorts.reading import read_cohort
+from dementia_kit.cohorts.people import read_cohort
 
 COLUMNS = ["sex", "site", "ptau"]
 

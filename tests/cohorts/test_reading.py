@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from dementia_kit import InputError, read_table
-from dementia_kit.cohorts.reading import read_cohort
+from dementia_kit.cohorts.people import read_cohort
 
 
 @pytest.fixture

@@ -8,7 +8,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 from dementia_kit.course.editions import masters, write_editions, write_handouts
-from dementia_kit.reporting import page, running
+from dementia_kit.running import execution as running
+from dementia_kit.running import page
 
 # What each lesson's prose and predictions say of its results, in the lesson's own variables.
 CLAIMS = {

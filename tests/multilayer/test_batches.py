@@ -6,9 +6,9 @@ from scipy import stats
 
 from dementia_kit import MultiLayerClustering, assess_clusters
 from dementia_kit.cohorts.bundled import open_csf_cohort
-from dementia_kit.multilayer.batches import _count_rungs, own_ladders
-from dementia_kit.multilayer.evidence import is_batch
-from dementia_kit.reporting.cluster_text import verdict
+from dementia_kit.exhibits.clustering.text import verdict
+from dementia_kit.multilayer.evidence.batches import _count_rungs, own_ladders
+from dementia_kit.multilayer.evidence.verdict import is_batch
 
 
 def slow_rungs(members, people):

@@ -17,8 +17,8 @@ from dementia_kit import (
     load_model,
     merge_clusters,
 )
-from dementia_kit.multilayer.matching import best_matches
 from dementia_kit.multilayer.merging import labels_after
+from dementia_kit.stats.matching import best_matches
 
 LAYERS = {"body": [f"b{k}" for k in range(8)], "mind": [*(f"m{k}" for k in range(11)), "type"]}
 

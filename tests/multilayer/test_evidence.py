@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from benchmarks.calibration_cohorts import Design
 from dementia_kit import InputError, MultiLayerClustering, assess_clusters, load_model
-from dementia_kit.multilayer import evidence
-from dementia_kit.multilayer.evidence import gather_evidence
-from dementia_kit.multilayer.matching import best_matches
-from dementia_kit.multilayer.significance import p_values
-from dementia_kit.multilayer.stability import Subsample, bands, summarise
+from dementia_kit.multilayer.evidence import verdict as evidence
+from dementia_kit.multilayer.evidence.significance import p_values
+from dementia_kit.multilayer.evidence.stability import Subsample, bands, summarise
+from dementia_kit.multilayer.evidence.verdict import gather_evidence
+from dementia_kit.stats.matching import best_matches
 
 QUICK = {"n_subsamples": 5, "n_nulls": 19}
 PLANTED = Design(500, (10, 14), shift=3, nominal=True)

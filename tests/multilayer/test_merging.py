@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dementia_kit import InputError, crv, merge_clusters
-from dementia_kit.multilayer import merge_search
+from dementia_kit.multilayer.kernels import merge_search
 from dementia_kit.multilayer.merging import labels_after
 
 # Gamberger et al. 2016, Table 1.

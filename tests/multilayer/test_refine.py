@@ -9,9 +9,9 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from benchmarks.calibration_cohorts import Design
 from dementia_kit import MultiLayerClustering, load_model
-from dementia_kit.multilayer.matching import best_matches
-from dementia_kit.multilayer.refine_mixture import Mixture
-from dementia_kit.multilayer.refine_scores import Scores
+from dementia_kit.multilayer.refined.mixture import Mixture
+from dementia_kit.multilayer.refined.scores import Scores
+from dementia_kit.stats.matching import best_matches
 
 PLANTED = Design(600, shift=1.5, floors=True, missing=True, nominal=True)
 

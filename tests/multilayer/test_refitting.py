@@ -11,10 +11,10 @@ import pytest
 
 from benchmarks.calibration_cohorts import Design
 from dementia_kit import InputError, MultiLayerClustering
-from dementia_kit.multilayer import refitting
-from dementia_kit.multilayer.evidence import gather_evidence
-from dementia_kit.multilayer.refitting import run_refits
-from dementia_kit.multilayer.workers import Workers
+from dementia_kit.multilayer.evidence import refitting
+from dementia_kit.multilayer.evidence.refitting import run_refits
+from dementia_kit.multilayer.evidence.verdict import gather_evidence
+from dementia_kit.stats.workers import Workers
 
 distributed = pytest.importorskip("distributed")
 LOOPBACK = {

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks.calibration_cohorts import Design
-from dementia_kit.multilayer.normal_scores import score
-from dementia_kit.multilayer.separation import separations, valley_depth
+from dementia_kit.multilayer.evidence.separation import separations, valley_depth
+from dementia_kit.stats.normal_scores import score
 
 
 @given(st.lists(st.integers(0, 5), min_size=1, max_size=30))

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from dementia_kit import InputError, example_similarity
 from dementia_kit.multilayer.attributes import Attribute, describe_columns, encode
-from dementia_kit.multilayer.growth import coverage_range
+from dementia_kit.multilayer.kernels.growth import coverage_range
+from dementia_kit.multilayer.kernels.tally import count_covering
 from dementia_kit.multilayer.layers import code_layers
 from dementia_kit.multilayer.rules import Rules, boundary_starts
 from dementia_kit.multilayer.similarity import RuleLearner, count_shared_rules
-from dementia_kit.multilayer.tally import count_covering
-from dementia_kit.multilayer.workers import Workers
+from dementia_kit.stats.workers import Workers
 
 
 def mixed_table(n, seed=0):

@@ -8,7 +8,7 @@ import pytest
 
 from dementia_kit import load_model, resources
 from dementia_kit.cohorts.simulated_adni import simulate_adnimerge
-from dementia_kit.reporting import page
+from dementia_kit.running import page
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup
 
 from dementia_kit import InputError, adjusted_correlation, load_model
 from dementia_kit.cohorts.simulated_unm import draw_unm_table, simulate_unm
-from dementia_kit.reporting import report, theme
+from dementia_kit.report import report, theme
 from dementia_kit.resources import NOTEBOOKS
 
 DICHOTOMY, COGNITION = "unm_double_dichotomy", "cognition_correlation"

@@ -1,0 +1,1 @@
+"""Exhibits of the two clustering reports."""

@@ -1,0 +1,1 @@
+"""Exhibits of the report on cognition."""

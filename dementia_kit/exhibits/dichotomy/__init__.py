@@ -1,0 +1,1 @@
+"""Exhibits of the double dichotomy's report."""

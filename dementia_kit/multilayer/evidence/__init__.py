@@ -1,0 +1,1 @@
+"""Which clusters can be believed, and what they are."""

@@ -1,0 +1,1 @@
+"""The refined variant of the clustering."""

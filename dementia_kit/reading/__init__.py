@@ -1,0 +1,1 @@
+"""From a file to a table: formats, layout, numbers and missing codes."""

@@ -1,1 +1,0 @@
-"""From results to a report: tables, figures, the notebook runner and the HTML page."""

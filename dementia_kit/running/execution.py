@@ -1,0 +1,88 @@
+"""Execute a notebook with papermill, in the interpreter that the kit is installed in."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
+
+from dementia_kit.errors import InputError
+from dementia_kit.running.progress import KernelMessages, Progress
+
+_WIDGET = "application/vnd.jupyter.widget-view+json"
+
+# Papermill would repeat, less clearly, what the parameter check and the errors below say.
+logging.getLogger("papermill").setLevel(logging.CRITICAL)
+# After Ctrl-C, it would print the traceback that ipykernel 6 sends from the stopped cell.
+logging.getLogger("asyncio").setLevel(logging.CRITICAL)
+
+
+class NotebookFailed(Exception):
+    """A notebook stopped. The message is the cause, in a line or two."""
+
+
+def read_notebook(path: Path) -> NotebookNode:
+    try:
+        return nbformat.reads(path.read_text(encoding="utf-8"), as_version=4)
+    except (ValueError, TypeError, AttributeError, nbformat.ValidationError):
+        raise InputError(f"'{path.name}' is damaged or is not a Jupyter notebook.") from None
+
+
+def execute(notebook: NotebookNode, parameters: dict[str, Any], *, name: str, cwd: Path) -> Any:
+    """The executed notebook. Its stderr and live widgets are for the moment, and are left out."""
+    with Progress(name, len(notebook.cells) + bool(parameters)) as progress:
+        try:
+            executed = papermill.execute_notebook(
+                notebook,
+                None,
+                parameters,
+                cwd=cwd,
+                kernel_name=NATIVE_KERNEL_NAME,
+                language="python",
+                kernel_manager_class=_OwnKernel,
+                extra_arguments=["--log-level=CRITICAL"],  # or Ctrl-C prints its traceback
+                progress_bar=False,
+                on_cell_start=progress.start_cell,
+                stderr_file=KernelMessages(progress),
+                store_widget_state=False,
+                record_timing=False,
+            )
+        except papermill.PapermillExecutionError as error:
+            raise NotebookFailed(_cause(error, progress.heading)) from None
+        except DeadKernelError:
+            raise NotebookFailed("Python was stopped, most likely for lack of memory.") from None
+        except RuntimeError as error:
+            raise NotebookFailed(f"Python did not start: {error}.") from None
+    del executed.metadata["papermill"]
+    for cell in executed.cells:
+        del cell.metadata["papermill"]
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if _is_lasting(output)]
+            for output in cell.outputs:
+                output.get("data", {}).pop(_WIDGET, None)
+    return executed
+
+
+class _OwnKernel(AsyncKernelManager):
+    """With no folder of kernels to search, Jupyter starts the running interpreter."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+
+
+def _is_lasting(output: NotebookNode) -> bool:
+    kinds = set(output.get("data", ()))
+    return output.get("name") != "stderr" and not (_WIDGET in kinds <= {_WIDGET, "text/plain"})
+
+
+def _cause(error: papermill.PapermillExecutionError, heading: str) -> str:
+    if error.ename == InputError.__name__:
+        return error.evalue
+    message = " ".join(error.evalue.strip().splitlines()[:2])[:400]
+    section = f", under '{heading}'" if heading else ""
+    return f"{error.ename}: {message} (in code cell {error.exec_count}{section})"

@@ -1,0 +1,1 @@
+"""What several methods share: adjustment, matching and resampling."""

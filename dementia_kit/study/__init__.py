@@ -1,0 +1,1 @@
+"""A study's settings, declared once, and the cohort that they open."""

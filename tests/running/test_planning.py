@@ -1,0 +1,132 @@
+"""What `report` decides and refuses before any kernel starts."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from dementia_kit import resources
+from dementia_kit.cohorts.simulated_adni import simulate_adni
+from dementia_kit.running import making
+from dementia_kit.running.planning import ADNI, ALL_FOUR, COGNITION, COHORT, DICHOTOMY, plan
+from dementia_kit.study.parameters import read_study
+
+
+@pytest.fixture
+def planned(kit, monkeypatch):
+    """Runs the command up to the point where kernels would start."""
+    Path("clinic.csv").write_bytes(b"id,a,b\n1,2,3\n")
+
+    def run(*arguments):
+        jobs = {}
+        monkeypatch.setattr(making, "make_report", lambda job, _: jobs.update({job.name: job}))
+        result = kit("report", *arguments)
+        result.jobs = jobs
+        return result
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("-p sede 3", "no parameter called 'sede'. Did you mean 'seed'?"),
+        ("-p seed three", "'seed' on the command line will not do: it should be a whole number"),
+        ("adni_clusterng", "Did you mean 'adni_clustering'?"),
+        ("clinic.csv", "put --data before it"),
+        ("absent.ipynb", "no notebook file 'absent.ipynb'"),
+        ("--data absent.csv", "no file or folder 'absent.csv'"),
+        ("--data ~$clinic.xlsx", "no file or folder '~$clinic.xlsx'"),
+        ("--data .", "no ADNIMERGE table"),
+        ("--params absent.yml", "absent.yml"),
+        ("--params clinic.csv", "not a study file"),
+        ("--out clinic.csv", "Give --out a folder"),
+    ],
+)
+def test_a_mistake_is_answered_before_any_kernel(planned, arguments, message):
+    run = planned(*arguments.split())
+    assert (run.code, run.jobs) == (1, {})
+    assert message in run.said
+    assert not Path("reports").exists()
+
+
+@pytest.mark.parametrize("content", [b"", b"[]", b"{}", b'{"nbformat": 4}', b"\xff\xfe"])
+def test_a_damaged_notebook_is_named(planned, content):
+    Path("mine.ipynb").write_bytes(content)
+    assert "'mine.ipynb' is damaged" in planned("mine.ipynb").said
+
+
+@pytest.mark.parametrize(
+    ("study", "expected"),
+    [
+        ("seed: 1", {ADNI, COHORT, DICHOTOMY, COGNITION}),
+        ("data: clinic.csv\nlayers:", {COHORT}),
+        ("data: clinic.csv\nalzheimer_markers: {a: 1}", {DICHOTOMY}),
+        (
+            "data: clinic.csv\nlayers: {x: [a]}\nvascular_markers: {a: 1}\nmemory_column: b",
+            {COHORT, DICHOTOMY, COGNITION},
+        ),
+    ],
+)
+def test_with_no_name_the_study_chooses_the_notebooks(planned, study, expected):
+    Path("study.yml").write_text(study, encoding="utf-8")
+    jobs = planned("--params", "study.yml").jobs
+    assert set(jobs) == expected
+    assert all(job.parameters.keys() <= job.declared.keys() for job in jobs.values())
+
+
+def test_adnimerge_is_recognised(planned):
+    table = simulate_adni().table.head(20).assign(VISCODE="bl", ORIGPROT="ADNI2")
+    table.to_csv("download.csv")
+    assert set(planned("--data", "download.csv").jobs) == {ADNI}
+
+
+def test_data_is_relative_to_the_study_and_the_command_line_wins(planned):
+    Path("study").mkdir()
+    shutil.copy("clinic.csv", "study")
+    Path("study", "s.yml").write_bytes(b"data: clinic.csv\nseed: 1\nn_rules: 9")
+    given = planned("--params", "study/s.yml", "-p", "seed", "2").jobs[COHORT].parameters
+    assert given == {"data": str(Path("study", "clinic.csv").absolute()), "seed": 2, "n_rules": 9}
+    given = planned("--params", "study/s.yml", "--data", "clinic.csv").jobs[COHORT].parameters
+    assert given["data"] == str(Path("clinic.csv").absolute())
+
+
+def test_what_a_run_passes_over_is_said(planned, write_notebook):
+    Path("study.yml").touch()
+    write_notebook(Path(f"{ADNI}.ipynb"), "seed = 0")
+    said = planned(ADNI, "-p", "layers", "{x: [a]}").said
+    assert "study.yml is not being used" in said
+    assert "'layers' has no effect" in said
+    assert f"Your copy differs; to run that, name it: {ADNI}.ipynb" in said
+
+
+def test_an_unedited_copy_needs_no_remark(planned):
+    shutil.copy(resources.NOTEBOOKS / f"{ADNI}.ipynb", ".")
+    assert "Note" not in planned(ADNI).said
+
+
+def test_an_executed_notebook_keeps_its_settings(planned, write_notebook):
+    import papermill
+
+    write_notebook(Path("mine.ipynb"), "seed = 0\nn = 1")
+    papermill.execute_notebook("mine.ipynb", "ran.ipynb", {"seed": 5, "n": 2}, prepare_only=True)
+    assert planned("ran.ipynb", "-p", "n", "3").jobs["ran"].parameters == {"seed": 5, "n": 3}
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "dementia_kit", "--help"]
+    run = subprocess.run(command, capture_output=True, check=True, encoding="utf-8")
+    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "click" in imported and "report" in run.stdout
+    assert not imported & {"numba", "matplotlib", "seaborn", "pandas", "numpy", "papermill"}
+
+
+def test_a_study_file_of_the_first_release_is_taken_whole():
+    path = Path(__file__).parents[1] / "saved_models" / "v1-study.yml"
+    jobs = plan(ALL_FOUR, read_study(path), None)
+    taken = {name: value for job in jobs for name, value in job.parameters.items()}
+    codes = {"Memory": ["99", "not done"], "*": ["-999"]}  # kept as typed
+    assert taken == yaml.safe_load(path.read_bytes()) | {"missing_codes": codes}
