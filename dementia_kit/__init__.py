@@ -17,7 +17,20 @@ _HOMES = {
     "adjusted_correlation": "dichotomy.cognition",
     "read_table": "cohorts.people",
     "read_adnimerge": "cohorts.adnimerge",
-    "load_model": "storage",
+    "read_visits": "cohorts.visits",
+    "open_study": "study.opening",
+    "Report": "report.report",
+    "new_figure": "report.theme",
+    "Adjustment": "stats.adjustment",
+    "Adjusted": "stats.adjusted",
+    "assess_cohort": "multilayer.evidence.cohort",
+    "SubtypeAndStage": "staging.estimator",
+    "decline": "outcomes.slopes",
+    "time_to_event": "outcomes.events",
+    "added_value": "outcomes.prediction",
+    "trial_size": "outcomes.trials",
+    "replicate": "outcomes.replication",
+    "load_model": "loading",
 }
 __all__ = list(_HOMES)
 

@@ -6,9 +6,10 @@ from typing import Any
 from dementia_kit.cohorts.new_people import read_new_people
 from dementia_kit.errors import InputError
 from dementia_kit.files import make_private_folder, write_whole
+from dementia_kit.loading import open_saved_model
 from dementia_kit.report.tables import to_csv
 from dementia_kit.report.wording import count, listing
-from dementia_kit.storage import SUFFIX, USUAL_NAME, open_saved_model
+from dementia_kit.storage import SUFFIX, USUAL_NAME
 
 
 def score_file(

@@ -2,27 +2,50 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 
-import dementia_kit
 from dementia_kit.errors import InputError
 from dementia_kit.files import write_whole
+from dementia_kit.stats.ranges import Ranges
 
 FORMAT = "dementia-kit model"
-FORMAT_VERSION = 1
-KINDS = ("MultiLayerClustering", "SeverityScore", "DoubleDichotomy")
+FORMAT_VERSION = 2
 USUAL_NAME, SUFFIX = "fitted", ".model.json"  # of the model that a report saves
 
 
 class Savable:
-    """What an estimator provides so that it can be saved and used on new people."""
+    """What lets an estimator be saved and used on new people.
+
+    A subclass sets `ranges_ = Ranges.learn(...)` in `fit`, and has the four methods left open here.
+    """
+
+    ranges_: Ranges | None = None
+    verdicts_: dict[str, str] | None = None
 
     def score_people(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Everything the model says about each person, a row each."""
+        """Everything the model says about each person, a row each.
+
+        Other units, missing codes and impossible values are an error. Someone far outside the
+        fitted cohort gets no result, and `outside` names the column.
+        """
+        outside = self.ranges_.check(table) if self.ranges_ else None
+        results = self._score_people(table)
+        if self.verdicts_ is not None:
+            results["verdict"] = results.iloc[:, 0].astype("string").map(self.verdicts_)
+        if outside is None:
+            return results
+        return results.mask(outside != "", axis=0).assign(outside=outside)
+
+    def keep_verdicts(self, verdicts: pd.Series) -> Self:
+        """Have `score_people`, also once saved, give the verdict on each person's group."""
+        self.verdicts_ = {str(group): str(verdict) for group, verdict in verdicts.items()}
+        return self
+
+    def _score_people(self, table: pd.DataFrame) -> pd.DataFrame:
+        """As `score_people`, unchecked. A model that forms groups gives the group first."""
         raise NotImplementedError
 
     def input_columns(self) -> list[str]:
@@ -36,6 +59,11 @@ class Savable:
     def _from_state(cls, state: dict[str, Any]) -> Self:
         raise NotImplementedError
 
+    @classmethod
+    def _kind(cls) -> str:
+        """The kit's own class, if a user has derived another from it."""
+        return next(it.__name__ for it in cls.mro() if it.__module__.startswith("dementia_kit."))
+
     def save(
         self, path: str | Path, *, reading: dict[str, Any] | None = None, simulated: bool = False
     ) -> None:
@@ -43,9 +71,11 @@ class Savable:
         content = {
             "format": FORMAT,
             "version": FORMAT_VERSION,
-            "kind": next(kind.__name__ for kind in type(self).mro() if kind.__name__ in KINDS),
+            "kind": self._kind(),
             "simulated": simulated,
             "reading": reading or {},
+            "ranges": self.ranges_ and self.ranges_.by_column,
+            "verdicts": self.verdicts_,
             "state": self._to_state(),
         }
         # The checksum is of what a reader will see: JSON turns keys into text, for one.
@@ -53,20 +83,8 @@ class Savable:
         write_whole(Path(path).expanduser(), _compact(content | {"sha256": _checksum(content)}))
 
 
-@dataclass(frozen=True)
-class SavedModel:
-    model: Any
-    reading: dict[str, Any]
-    simulated: bool
-
-
-def load_model(path: str | Path) -> Any:
-    """The estimator that `save` wrote, ready for new people."""
-    return open_saved_model(path).model
-
-
-def open_saved_model(path: str | Path) -> SavedModel:
-    """The estimator, with what is known of the data it was fitted on."""
+def read_saved(path: str | Path) -> dict[str, Any]:
+    """The content of a model's file, once it is known to be whole."""
     path = Path(path).expanduser()
     try:
         content = json.loads(path.read_bytes())
@@ -79,15 +97,13 @@ def open_saved_model(path: str | Path) -> SavedModel:
             f"'{path.name}' is damaged or is not a saved model. "
             "A report's model is the .model.json file in the folder beside it."
         )
-    newer = f"'{path.name}' was saved by a newer dementia-kit. Upgrade the kit to open it."
     if isinstance(content.get("version"), int) and content["version"] > FORMAT_VERSION:
-        raise InputError(newer)
+        raise InputError(
+            f"'{path.name}' was saved by a newer dementia-kit. Upgrade the kit to open it."
+        )
     if content.pop("sha256", None) != _checksum(content):
         raise InputError(f"'{path.name}' is damaged: it has changed since it was saved.")
-    if content["kind"] not in KINDS:
-        raise InputError(f"The kind of model, '{content['kind']}', is unknown. Perhaps {newer}")
-    model = getattr(dementia_kit, content["kind"])._from_state(content["state"])
-    return SavedModel(model, content["reading"], content["simulated"])
+    return content
 
 
 def _compact(content: dict[str, Any]) -> bytes:

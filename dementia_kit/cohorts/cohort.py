@@ -9,7 +9,7 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class Cohort:
-    """Only `table` holds identifiers; every other field may be shown in a report."""
+    """Only `table` and `visits` hold identifiers; every other field may be shown in a report."""
 
     table: pd.DataFrame = field(repr=False)  # a row per person, indexed by ID
     name: str  # the file's name without its folders, or the title of bundled data
@@ -20,6 +20,9 @@ class Cohort:
     censored: dict[str, int] = field(default_factory=dict)  # cells such as "<8", by column
     notes: tuple[str, ...] = ()  # what the reader decided or doubts, a sentence each
     options: dict[str, Any] = field(default_factory=dict)  # to read a second file the same way
+    visits: pd.DataFrame | None = field(default=None, repr=False)  # a row per visit, with `years`
+    study: str = ""  # the known study that the files are from, such as "ADNI"
+    usual: dict[str, Any] = field(default_factory=dict)  # settings that suit such data
 
     @property
     def attributes(self) -> list[str]:

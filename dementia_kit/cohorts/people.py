@@ -14,7 +14,7 @@ from dementia_kit.reading.converting import convert
 from dementia_kit.reading.formats import Source, open_file
 from dementia_kit.reading.layout import UNNAMED_FIRST, Grid, find_table
 from dementia_kit.reading.missing_codes import codes_by_column, doubt_codes
-from dementia_kit.reading.names import fold, match_names
+from dementia_kit.reading.names import fits, fold, is_pattern, match_names
 from dementia_kit.reading.numbers import MISSING
 
 _SURE_ID = re.compile(
@@ -66,6 +66,11 @@ def read_grid(
 ) -> Cohort:
     if decimal not in (None, ".", ","):
         raise InputError(f"""`decimal` must be "." or ",", not '{decimal}'.""")
+    if needed:
+        patterns = [name for name in needed if is_pattern(name, grid.cells.columns)]
+        needed = [name for name in needed if name not in patterns]
+        needed += [name for name in grid.cells if any(fits(name, it) for it in patterns)]
+        needed = _names(needed)
     _respell(grid, needed or [])
     if id_column is not None:
         id_column = match_names("column", [id_column], grid.cells)[0]

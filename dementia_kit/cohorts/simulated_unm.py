@@ -6,6 +6,7 @@ and education but not on the markers, so every link between a score and cognitio
 Table 2's differences between the diagnoses.
 """
 
+from dataclasses import replace
 from functools import cache
 from io import BytesIO
 from typing import Any
@@ -65,7 +66,7 @@ def simulate_unm(seed: int = 0, *, scale: int = 1) -> Cohort:
     table = draw_unm_table(seed, scale=scale).assign(SIMULATED=1)
     file = BytesIO(table.to_csv(lineterminator="\n").encode())
     file.name = "UNM_simulated.csv"
-    return read_cohort(file, id_column="ID")
+    return replace(read_cohort(file, id_column="ID"), usual=UNM_SETTINGS)
 
 
 def draw_unm_table(seed: Any, *, scale: int = 1) -> pd.DataFrame:

@@ -8,8 +8,8 @@ import pandas as pd
 import pingouin
 from scipy import stats
 
-from dementia_kit.dichotomy.columns import coded, is_known, learn_coding, numbers
 from dementia_kit.errors import InputError
+from dementia_kit.stats.columns import coded, is_known, learn_coding, numbers
 
 SPARE_PEOPLE = 5  # beyond one for each term that is fitted
 MOST_TERMS = 200

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dementia_kit.dichotomy.columns import Coding, coded, is_known, numbers
 from dementia_kit.errors import InputError
+from dementia_kit.stats.columns import Coding, coded, is_known, numbers
 
 
 class Prepared(NamedTuple):

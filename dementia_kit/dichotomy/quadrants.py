@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from dementia_kit.dichotomy.columns import as_table, control_mask
 from dementia_kit.dichotomy.severity import CUT_OFF, SeverityScore
 from dementia_kit.errors import InputError, require_known
+from dementia_kit.stats.columns import as_table, control_mask
 from dementia_kit.storage import Savable
 
 SCORE_NAMES = {"vascular": "VDS", "alzheimer": "ADS", "cognitive": "CDS"}
@@ -78,7 +78,7 @@ class DoubleDichotomy(Savable, TransformerMixin, BaseEstimator):
         """Each person's group, missing for anyone who lacks a score."""
         return self._group(self.transform(table))
 
-    def score_people(self, table: pd.DataFrame) -> pd.DataFrame:
+    def _score_people(self, table: pd.DataFrame) -> pd.DataFrame:
         """The group, the scores, each group's probability, and each axis's details."""
         check_is_fitted(self)
         details = {name: score.score_people(table) for name, score in self.axes_.items()}

@@ -13,7 +13,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from dementia_kit.dichotomy.columns import (
+from dementia_kit.dichotomy.mapping import MAPPINGS
+from dementia_kit.dichotomy.preparation import Preparation, Prepared, head_sizes, stand_in_for_zero
+from dementia_kit.dichotomy.reference import Fit, Scaling, as_lists
+from dementia_kit.dichotomy.resampling import refit_on_resamples, summarise_scores
+from dementia_kit.errors import InputError, require_known
+from dementia_kit.stats.columns import (
     Coding,
     as_table,
     categories,
@@ -22,11 +27,6 @@ from dementia_kit.dichotomy.columns import (
     learn_coding,
     numbers,
 )
-from dementia_kit.dichotomy.mapping import MAPPINGS
-from dementia_kit.dichotomy.preparation import Preparation, Prepared, head_sizes, stand_in_for_zero
-from dementia_kit.dichotomy.reference import Fit, Scaling, as_lists
-from dementia_kit.dichotomy.resampling import refit_on_resamples, summarise_scores
-from dementia_kit.errors import InputError, require_known
 from dementia_kit.storage import Savable
 
 CUT_OFF = 0.5
@@ -130,7 +130,7 @@ class SeverityScore(Savable, BaseEstimator):
         scores = self.score_samples(table)
         return np.where(np.isnan(scores), np.nan, scores > CUT_OFF)
 
-    def score_people(self, table: pd.DataFrame) -> pd.DataFrame:
+    def _score_people(self, table: pd.DataFrame) -> pd.DataFrame:
         """Each person's score, how sure it is, and what each marker adds to it."""
         table = as_table(table)
         distance = self.signed_distance(table)

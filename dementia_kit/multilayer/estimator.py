@@ -113,7 +113,7 @@ class MultiLayerClustering(Savable, ClusterMixin, BaseEstimator):
         """Each person's cluster, or −1 for none. Clusters of under five take no new people."""
         return self._place(X)["cluster"].to_numpy(copy=True)
 
-    def score_people(self, table: pd.DataFrame) -> pd.DataFrame:
+    def _score_people(self, table: pd.DataFrame) -> pd.DataFrame:
         """`cluster` or "none", and `strength`: 1 is as alike as the cluster's median member.
 
         In the refined variant, `strength` is the probability of the likeliest cluster.

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from dementia_kit.errors import InputError
 from dementia_kit.multilayer.kernels.merge_search import advance, start_search
+from dementia_kit.stats.matching import ALONE
 from dementia_kit.stats.workers import Workers
 
-ALONE = -1
 _ROUNDS_BETWEEN_INTERRUPTS = 500
 
 

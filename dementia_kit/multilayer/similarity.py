@@ -6,7 +6,6 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-import psutil
 
 from dementia_kit.errors import InputError, require_known
 from dementia_kit.multilayer.attributes import canonical_order
@@ -15,6 +14,7 @@ from dementia_kit.multilayer.kernels.growth import grow_rules
 from dementia_kit.multilayer.kernels.pair_counts import count_pairs
 from dementia_kit.multilayer.layers import Layer, as_table, code_layers, name_layers
 from dementia_kit.multilayer.rules import Rules
+from dementia_kit.stats.memory import available_bytes
 from dementia_kit.stats.workers import Workers
 
 MAX_RULES = 1_000_000
@@ -86,7 +86,7 @@ def require_memory(
 ) -> None:
     per_pair = n_layers * _count_type(n_rules).itemsize + extra_bytes_per_pair
     needed = per_pair * n_people**2 + n_people * n_rules / 8 + n_layers * n_rules * 500
-    free = psutil.virtual_memory().available
+    free = available_bytes()
     if needed > 0.9 * free:
         raise InputError(
             f"Comparing every pair of {n_people:,} people needs about {needed / _GIB:.1f} GiB of "

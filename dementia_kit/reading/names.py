@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from fnmatch import fnmatchcase
 from typing import Any
 
 from dementia_kit.errors import InputError, require_known
@@ -46,3 +47,12 @@ def match_names(kind: str, names: Iterable[object], known: Iterable[Any]) -> lis
         return found[0]
 
     return [match(name) for name in names]
+
+
+def is_pattern(name: str, columns: Container[str]) -> bool:
+    return "*" in name and name not in columns
+
+
+def fits(name: str, pattern: str) -> bool:
+    """Only * is special, since brackets and question marks occur in real names."""
+    return fnmatchcase(fold(name), fold(pattern).replace("[", "[[]").replace("?", "[?]"))

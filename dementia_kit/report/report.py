@@ -22,6 +22,7 @@ from dementia_kit.report import tables, theme
 from dementia_kit.report.identifiers import hide_in_outputs, without_identifiers
 from dementia_kit.report.wording import count, listing
 from dementia_kit.storage import SUFFIX, USUAL_NAME, Savable
+from dementia_kit.study.study import Study
 
 _MOST_ROWS_SHOWN = 60
 _PRIVATE_PARAMETERS = ("data", "output_dir", "scheduler")  # they name folders and machines
@@ -37,14 +38,20 @@ class Report:
     `source` set: a diagram or a published table is never simulated.
     """
 
-    def __init__(self, output_dir: str | Path | None = None) -> None:
+    def __init__(
+        self, study: Study | str | Path | None = None, columns: Iterable[str] | None = None
+    ) -> None:
         theme.apply_theme()
+        self.study = study if isinstance(study, Study) else None
+        output_dir = study.output_dir if isinstance(study, Study) else study
         self.folder = None if output_dir is None else Path(output_dir).expanduser()
         self._cohorts: list[Cohort] = []
         self._id_columns: set[Hashable] = set()
         if self.folder:
             make_private_folder(self.folder)
             hide_in_outputs(self._id_columns)
+        if self.study:
+            self.source(self.study.cohort, columns)
 
     def __repr__(self) -> str:
         return "Report()"
@@ -63,6 +70,15 @@ class Report:
                 lift=is_first,
             )
         _show(_what_was_read(cohort, columns), "source", lift=is_first)
+
+    def answer(self, text: str) -> None:
+        """The answer to the notebook's title, in at most 60 plain words."""
+        _show(f'<p class="answer">{escape(text)}</p>', "answer", lift=True)
+
+    def next_steps(self, sentences: Iterable[str]) -> None:
+        """What the reader can do next."""
+        items = "".join(f"<li>{escape(sentence)}</li>" for sentence in sentences if sentence)
+        _show(f"<ul>{items}</ul>", "next", lift=True)
 
     def warn(self, text: str) -> None:
         _show(f"<strong>Warning.</strong> {escape(text)}", "warning", lift=True)

@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.metrics.cluster import contingency_matrix
 
-from dementia_kit.multilayer.merging import ALONE
+ALONE = -1  # the label of someone in no group
 
 
 def best_matches(labels: ArrayLike, other: ArrayLike) -> pd.DataFrame:

@@ -14,12 +14,16 @@ class Workers:
     n_jobs: int = -1
     show_progress: bool = True
 
+    @property
+    def n_threads(self) -> int:
+        return self.n_jobs if self.n_jobs > 0 else max(1, cpu_count() + 1 + self.n_jobs)
+
     def progress(self, task: str, total: int) -> tqdm:
         return tqdm(desc=task, total=total, delay=2, leave=False, disable=not self.show_progress)
 
     def map(self, task: str, work: Callable[[Any], Any], pieces: Sequence[Any]) -> list[Any]:
         """Results in the order of `pieces`. An interrupt drops the pieces not yet begun."""
-        n_threads = self.n_jobs if self.n_jobs > 0 else max(1, cpu_count() + 1 + self.n_jobs)
+        n_threads = self.n_threads
         results = []
         pool = ThreadPoolExecutor(n_threads)
         try:

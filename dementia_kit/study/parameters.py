@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from dementia_kit.errors import InputError
 
@@ -50,19 +50,31 @@ class Setting:
         values = [_as_typed(node, guess=is_untyped) for node in self.readings]
         if not isinstance(values[0], list | dict | None):
             values.append([values[0]])  # one item needs no brackets
-        adapter, problems = TypeAdapter(annotation), []
-        for value in values:
-            try:
-                return adapter.validate_python(value)
-            except ValidationError as error:
-                problems.append(max(error.errors(), key=lambda problem: len(problem["loc"])))
-        found = problems[0]["input"]
-        is_run_together = re.search(r":\S", str(found or problems[0]["loc"]))
-        raise InputError(
-            f"The value of '{name}' {self.place} will not do: {_expected(problems[0])}, "
-            f"but it is {'empty' if found is None else repr(found)}."
-            + (" Put a space after each colon." if is_run_together else "")
-        )
+        return _first_valid(name, values, annotation, f" {self.place}")
+
+
+def checked(name: str, value: Any, annotation: Any) -> Any:
+    """A value given in Python or by papermill, as its setting's type."""
+    value = str(value) if isinstance(value, Path) else value
+    return _first_valid(name, [value] if isinstance(value, list) else [value, [value]], annotation)
+
+
+def _first_valid(name: str, values: list[Any], annotation: Any, place: str = "") -> Any:
+    is_model = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+    config = None if is_model else ConfigDict(coerce_numbers_to_str=True)
+    adapter, problems = TypeAdapter(annotation, config=config), []
+    for value in values:
+        try:
+            return adapter.validate_python(value)
+        except ValidationError as error:
+            problems.append(max(error.errors(), key=lambda problem: len(problem["loc"])))
+    found = problems[0]["input"]
+    is_run_together = re.search(r":\S", str(found or problems[0]["loc"]))
+    raise InputError(
+        f"The value of '{name}'{place} will not do: {_expected(problems[0])}, "
+        f"but it is {'empty' if found is None else repr(found)}."
+        + (" Put a space after each colon." if is_run_together else "")
+    )
 
 
 def declared_parameters(notebook: Any, tag: str = "parameters") -> dict[str, Parameter]:

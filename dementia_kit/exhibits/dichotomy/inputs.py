@@ -12,12 +12,12 @@ from dementia_kit.cohorts.adnimerge import is_adnimerge, read_baseline
 from dementia_kit.cohorts.cohort import Cohort
 from dementia_kit.cohorts.people import read_cohort
 from dementia_kit.cohorts.simulated_unm import UNM_SETTINGS, simulate_unm
-from dementia_kit.dichotomy.columns import is_known, numbers
 from dementia_kit.dichotomy.quadrants import DIAGNOSES
 from dementia_kit.dichotomy.severity import FEWEST_CONTROLS, SeverityScore
 from dementia_kit.errors import InputError
 from dementia_kit.reading.names import fold, match_names, tidy
 from dementia_kit.report.wording import listing
+from dementia_kit.stats.columns import is_known, numbers
 
 CONTROLS, PATIENTS = "Controls", "Patients"
 PATHWAYS = {"VDS": "vascular", "ADS": "Alzheimer's"}

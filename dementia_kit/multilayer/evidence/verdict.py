@@ -13,7 +13,6 @@ from threadpoolctl import threadpool_limits
 from dementia_kit.errors import InputError
 from dementia_kit.multilayer.estimator import MultiLayerClustering
 from dementia_kit.multilayer.evidence.batches import FEWEST_LADDERS, own_ladders
-from dementia_kit.multilayer.evidence.refitting import run_refits
 from dementia_kit.multilayer.evidence.separation import separations
 from dementia_kit.multilayer.evidence.significance import (
     LEAST_SEPARATION,
@@ -25,6 +24,7 @@ from dementia_kit.multilayer.evidence.stability import bands, cluster_subsample,
 from dementia_kit.multilayer.layers import MIN_PEOPLE, as_table, code_layers, content_order
 from dementia_kit.multilayer.prediction import MIN_CLUSTER
 from dementia_kit.stats.null_cohorts import NullCohorts
+from dementia_kit.stats.resampling import run_refits
 from dementia_kit.stats.workers import Workers
 
 N_SUBSAMPLES = 20

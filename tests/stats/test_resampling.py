@@ -11,9 +11,9 @@ import pytest
 
 from benchmarks.calibration_cohorts import Design
 from dementia_kit import InputError, MultiLayerClustering
-from dementia_kit.multilayer.evidence import refitting
-from dementia_kit.multilayer.evidence.refitting import run_refits
 from dementia_kit.multilayer.evidence.verdict import gather_evidence
+from dementia_kit.stats import resampling
+from dementia_kit.stats.resampling import run_refits
 from dementia_kit.stats.workers import Workers
 
 distributed = pytest.importorskip("distributed")
@@ -71,7 +71,7 @@ def test_so_it_does_when_a_worker_is_lost(client, gather):
 
 
 def test_a_scheduler_that_does_not_answer_is_named_as_the_cause(monkeypatch):
-    monkeypatch.setattr(refitting, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(resampling, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         port = silent.getsockname()[1]
@@ -82,7 +82,7 @@ def test_a_scheduler_that_does_not_answer_is_named_as_the_cause(monkeypatch):
 
 def test_so_is_one_without_workers(monkeypatch):
     gc.collect()  # Dask deadlocks if a failed client is collected while the next one starts
-    monkeypatch.setattr(refitting, "_WORKER_SECONDS", 0.2)
+    monkeypatch.setattr(resampling, "_WORKER_SECONDS", 0.2)
     with (
         distributed.LocalCluster(n_workers=0, **LOOPBACK) as empty,
         pytest.raises(InputError, match="no workers"),
