@@ -1,9 +1,10 @@
 """A simulated stand-in for the ADNIMERGE cohort of Gamberger et al. (2016).
 
-The counts and the published means are the paper's. Everything else (spreads, correlations, the
-milder diagnoses, missing values) is our assumption of what such a cohort is like.
+Every sample has the paper's counts and means. Everything else (spreads, correlations, the milder
+diagnoses, missing values) is our assumption of what such a cohort is like.
 """
 
+from dataclasses import replace
 from io import BytesIO
 from typing import NamedTuple
 
@@ -11,13 +12,18 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from dementia_kit.cohorts.adnimerge import read_adnimerge_cohort
+from dementia_kit.cohorts.adnimerge import ADNI_LAYERS, read_adnimerge_cohort
 from dementia_kit.cohorts.bundled import ADNI_VOLUMES, published
 from dementia_kit.cohorts.cohort import Cohort
 
 SUBGROUPS = ["A", "B", "C"]
 SUBGROUP_SPREAD = 0.7  # of the spread among all patients with AD
 SEX_ON_HEAD_SIZE = 0.63  # a correlation
+# A diagnosis of impairment needs a CDR above 0, and the paper's clusters have ADAS13 above 20.
+FLOORS = {
+    "CDRSB": dict.fromkeys(["EMCI", "LMCI", "AD", *SUBGROUPS], 0.5),
+    "ADAS13": dict.fromkeys(SUBGROUPS, 21),
+}
 
 
 class Measure(NamedTuple):
@@ -94,7 +100,9 @@ def simulate_adni(seed: int = 0, *, n_people: int = 916, subgroups: bool = True)
     table = simulate_adnimerge(seed, n_people=n_people, subgroups=subgroups)
     file = BytesIO(table.to_csv(index=False, lineterminator="\n").encode())
     file.name = "ADNIMERGE_simulated.csv"
-    return read_adnimerge_cohort(file)
+    cohort = read_adnimerge_cohort(file)
+    usual = {"layers": ADNI_LAYERS, "diagnosis_column": "DX_bl", "control_label": "CN"}
+    return replace(cohort, usual=usual | cohort.usual)
 
 
 def planted_subgroups(seed: int = 0, *, n_people: int = 916) -> pd.Series:
@@ -114,13 +122,15 @@ def simulate_adnimerge(
     means = published("gamberger_means").set_index("measure")
     means.loc[ADNI_VOLUMES] *= 1000
     male_share = MALE_SHARE | (means.loc["percent_male", SUBGROUPS] / 100).to_dict()
-    place = pd.Series(rng.random(n_people), people.index).groupby(people["group"]).rank(pct=True)
-    is_male = place <= people["group"].map(male_share)
+    lots = pd.Series(rng.random(n_people), people.index).groupby(people["group"])
+    is_male = lots.rank() <= (lots.transform("size") * people["group"].map(male_share)).round()
 
     table = _draw_measures(rng, people, is_male, means)
     _add_derived_scores(table)
-    is_impaired = ~people["DX_bl"].isin(["CN", "SMC"])
-    table["CDRSB"] = table["CDRSB"].clip(lower=0.5 * is_impaired)  # a condition of the diagnosis
+    total = MEASURES["EcogPtMem"]._replace(step=1 / sum(ECOG_ITEMS.values()))
+    table["EcogPtTotal"] = _with_means(
+        table["EcogPtTotal"], means.loc["EcogPtTotal"].dropna(), people, total
+    )
     table["ABETA"] = table["ABETA"].astype(object).mask(table["ABETA"] > 1700, ">1700")
     about = {
         "VISCODE": "bl",
@@ -148,6 +158,7 @@ def _draw_measures(
 ) -> pd.DataFrame:
     """Correlated normal scores, each turned into a bounded, skewed and rounded measure."""
     n_people, group = len(people), people["group"]
+    is_member = group.isin(SUBGROUPS)
     severity = rng.standard_normal(n_people)
     head = SEX_ON_HEAD_SIZE * (2 * is_male - 1)
     head += np.sqrt(1 - SEX_ON_HEAD_SIZE**2) * rng.standard_normal(n_people)
@@ -163,15 +174,20 @@ def _draw_measures(
         score -= score.groupby(group).transform("mean")
         known = means.loc[name].dropna() if name in means.index else pd.Series(dtype=float)
         mean, spread = _moments(measure, known, people)
-        values = _bounded(stats.norm.cdf(score), group.map(mean), group.map(spread), measure)
-        columns[name] = np.where(luck[measure.family] < measure.missing, np.nan, values)
+        floor = group.map(FLOORS.get(name, {})).fillna(measure.low)
+        spread = spread.mask(is_member, np.minimum(spread, mean - floor + measure.step / 2))
+        values = _bounded(stats.norm.cdf(score), mean, spread, floor, measure)
+        # With a score missing, the few who are left might have no way to give the printed mean.
+        may_lack = ~is_member | (name not in ADNI_LAYERS["clinical"])
+        values = values.mask(may_lack & (luck[measure.family] < measure.missing))
+        columns[name] = _with_means(values, known, people, measure, floor)
     return pd.DataFrame(columns, people.index)
 
 
 def _moments(
     measure: Measure, known: pd.Series, people: pd.DataFrame
 ) -> tuple[pd.Series, pd.Series]:
-    """Each group's mean and standard deviation."""
+    """The mean and standard deviation of each person's group."""
     stage = STAGES[measure.family]
     in_cn, in_ad = measure.means or known[["CN", "AD"]]
     mean = in_cn + stage * (in_ad - in_cn)
@@ -180,21 +196,47 @@ def _moments(
     groups_in_ad = people.loc[people["DX_bl"] == "AD", "group"]
     mean["AD"] += (in_ad - groups_in_ad.map(mean)).sum() / max((groups_in_ad == "AD").sum(), 1)
     spread = np.sqrt(np.interp(stage, [0, 1], np.square(measure.spreads)))
-    return mean, pd.Series(spread, stage.index) * np.where(
-        stage.index.isin(SUBGROUPS), SUBGROUP_SPREAD, 1
-    )
+    spread *= np.where(stage.index.isin(SUBGROUPS), SUBGROUP_SPREAD, 1)
+    return people["group"].map(mean), people["group"].map(pd.Series(spread, stage.index))
 
 
 def _bounded(
-    quantiles: np.ndarray, mean: pd.Series, spread: pd.Series, measure: Measure
-) -> np.ndarray:
+    quantiles: np.ndarray, mean: pd.Series, spread: pd.Series, floor: pd.Series, measure: Measure
+) -> pd.Series:
     """A beta distribution on the measure's range: skewed near a bound, with a floor or ceiling."""
-    low, width = measure.low - measure.step / 2, measure.high - measure.low + measure.step
+    low, width = floor - measure.step / 2, measure.high - floor + measure.step
     centre = (mean - low) / width
     concentration = centre * (1 - centre) / (spread / width) ** 2 - 1
     share = stats.beta.ppf(quantiles, centre * concentration, (1 - centre) * concentration)
     steps = np.floor(share * width / measure.step)
-    return np.minimum(measure.low + steps * measure.step, measure.high).round(5)
+    return (floor + steps * measure.step).clip(upper=measure.high)
+
+
+def _with_means(
+    values: pd.Series,
+    printed: pd.Series,
+    people: pd.DataFrame,
+    measure: Measure,
+    floor: pd.Series | None = None,
+) -> pd.Series:
+    """Values moved by whole steps of their scale, until each group has its printed mean."""
+    steps = ((values - measure.low) / measure.step).to_numpy(copy=True)
+    lowest = np.zeros(len(steps)) if floor is None else (floor - measure.low) / measure.step
+    highest = (measure.high - measure.low) / measure.step
+    for group, mean in printed.items():  # the subgroups first: their members count in AD's mean too
+        is_free = (people["group"] == group).to_numpy() & ~np.isnan(steps)
+        counted = steps[is_free | (people["DX_bl"] == group).to_numpy() & ~np.isnan(steps)]
+        aim = max((mean - measure.low) / measure.step, 0.25)  # a printed 0 is not 0 for everyone
+        gap = round(aim * len(counted) - counted.sum())
+        while gap:
+            room = np.floor((highest - steps if gap > 0 else steps - np.asarray(lowest)) + 1e-3)
+            rows = np.flatnonzero(is_free & (room > 0))[: abs(gap)]
+            if not len(rows):
+                break
+            moves = np.sign(gap) * np.minimum(room[rows], abs(gap) // len(rows))
+            steps[rows] += moves
+            gap -= int(moves.sum())
+    return pd.Series(measure.low + steps * measure.step, values.index).round(5)
 
 
 def _add_derived_scores(table: pd.DataFrame) -> None:

@@ -1,18 +1,26 @@
 """A short rule for each cluster, such as "ICV > 1,600,000 and CDRSB > 2.5"."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from dementia_kit.multilayer.attributes import UNKNOWN, Attribute, encode
+from dementia_kit.multilayer.attributes import UNKNOWN, Attribute, canonical_order
 from dementia_kit.multilayer.columns import printable_attributes
+from dementia_kit.stats.thinning import evenly
 
 MOST_TESTS = 3
 LEAST_GAIN = 0.02  # in F1, for a further test to earn its place
 N_FOLDS = 5
+_MOST_SEARCHED = 10_000  # members, and as many others
+_RELATIONS = {"≤": np.less_equal, ">": np.greater, "is": np.equal}
+
+
+class _Scale(NamedTuple):
+    codes: np.ndarray
+    words: Sequence[str]  # each level, or each threshold
+    is_ordered: bool
 
 
 class _Test(NamedTuple):
@@ -20,109 +28,159 @@ class _Test(NamedTuple):
     relation: str
     code: int
 
-    def holds(self, codes: np.ndarray) -> np.ndarray:
-        compare = {"≤": np.less_equal, ">": np.greater, "is": np.equal}[self.relation]
-        return compare(codes[:, self.column], self.code) & (codes[:, self.column] != UNKNOWN)
+
+class _People(NamedTuple):
+    codes: np.ndarray
+    is_member: np.ndarray
+    weight: np.ndarray  # how many people each row stands for
+
+    def take(self, rows: np.ndarray) -> "_People":
+        return _People(*(field[rows] for field in self))
+
+    def f1(self, covered: np.ndarray) -> float:
+        both = self.weight @ (covered & self.is_member)
+        return 2 * both / (self.weight @ covered + self.weight @ self.is_member)
 
 
 def describe_clusters(
-    table: pd.DataFrame, labels: np.ndarray, clusters: Iterable[int], columns: Sequence[Hashable]
+    table: pd.DataFrame,
+    labels: np.ndarray,
+    clusters: Iterable[int],
+    columns: Sequence[Hashable],
+    *,
+    name_of: Callable[[Any], str] = str,
 ) -> pd.DataFrame:
-    """A rule per cluster. An unknown value satisfies no test.
+    """A rule of up to three tests for each cluster. An unknown value satisfies no test.
 
     `precision` and `recall` are the rule's, on the people it was chosen for. `held_out_f1` is that
     of rules chosen in the same way without the people whom they judge.
+
+    Parameters
+    ----------
+    table : a row a person.
+    labels : each person's cluster.
+    clusters : the clusters to describe.
+    columns : what a rule may test. Identifiers, dates and free text among them are passed over.
+    name_of : gives the name under which a column is printed, as `study.label` does.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"MMSE": [20, 21, 28, 29] * 10})
+    >>> describe_clusters(table, np.array([0, 0, 1, 1] * 10), [0], ["MMSE"]).loc[0, "rule"]
+    'MMSE ≤ 21'
     """
-    attributes = [_with_round_cuts(a, table) for a in printable_attributes(table, columns)]
-    codes = encode(table, attributes)
+    attributes = printable_attributes(table, columns)
+    scales = [_scale(attribute, table[attribute.name]) for attribute in attributes]
+    codes = np.array([scale.codes for scale in scales], np.uint8).reshape(-1, len(table)).T
+    order = canonical_order(codes) if scales else np.arange(len(table))
+    codes, labels = codes[order], np.asarray(labels)[order]  # so that row order plays no part
+    is_test = _possible_tests(scales)
     rows = {}
     for cluster in clusters:
         is_member = labels == cluster
-        rule = _best_rule(codes, is_member, attributes)
+        searched = _thinned(codes, is_member)
+        rule = _best_rule(searched, is_test)
         covered = _covers(rule, codes)
+        tests = [
+            f"{name_of(attributes[column].name)} {relation} {scales[column].words[code]}"
+            for column, relation, code in rule
+        ]
         rows[cluster] = (
-            " and ".join(_words(test, attributes) for test in rule) or "none found",
+            " and ".join(tests) or "none found",
             is_member[covered].mean(),
             covered[is_member].mean(),
-            _held_out_f1(codes, is_member, attributes),
+            _held_out_f1(searched, is_test),
         )
     names = ["rule", "precision", "recall", "held_out_f1"]
     return pd.DataFrame.from_dict(rows, orient="index", columns=names).rename_axis("cluster")
 
 
-def _with_round_cuts(attribute: Attribute, table: pd.DataFrame) -> Attribute:
+def _scale(attribute: Attribute, column: pd.Series) -> _Scale:
     """Thresholds are rounded before the search, so the rule as printed is the rule as scored."""
-    if not attribute.cuts:
-        return attribute
-    values = table[attribute.name].dropna().to_numpy(float)
+    if getattr(column.dtype, "ordered", False) and len(column.cat.categories) < UNKNOWN:
+        codes = np.where(column.isna(), UNKNOWN, column.cat.codes.astype(int))
+        return _Scale(codes, [str(level) for level in column.cat.categories[:-1]], True)
+    if attribute.levels is not None:
+        return _Scale(attribute.encode(column), attribute.levels, False)
+    values = column.dropna().to_numpy(float)
     quantiles = np.quantile(values, np.linspace(0, 1, 51)[:-1], method="lower")
     # Quantiles step over an empty stretch, which is just where a distinct group's threshold lies.
     cuts = np.concatenate([quantiles, np.linspace(values.min(), values.max(), 50, endpoint=False)])
     span = np.ptp(quantiles) or np.ptp(values)
-    decimals = 1 - int(np.floor(np.log10(span / 3)))
-    return replace(attribute, cuts=tuple(np.unique(cuts.round(decimals)).tolist()))
+    cuts = np.unique(cuts.round(1 - int(np.floor(np.log10(span / 3)))))
+    codes = Attribute(attribute.name, cuts=tuple(cuts)).encode(column)
+    return _Scale(codes, [f"{cut + 0.0:,.12g}".replace("-", "−") for cut in cuts], True)
 
 
-def _best_rule(
-    codes: np.ndarray, is_member: np.ndarray, attributes: list[Attribute]
-) -> list[_Test]:
+def _possible_tests(scales: list[_Scale]) -> np.ndarray:
+    """True where there is such a test, by relation, column and code."""
+    n_words = np.array([len(scale.words) for scale in scales], int)[:, None]
+    is_ordered = np.array([scale.is_ordered for scale in scales], bool)[:, None]
+    has_word = np.arange(n_words.max(initial=0) + 1) < n_words
+    return np.stack([has_word & is_ordered, has_word & is_ordered, has_word & ~is_ordered])
+
+
+def _thinned(codes: np.ndarray, is_member: np.ndarray) -> _People:
+    """The others and then the members, each evenly thinned if they are very many."""
+    sides = [np.flatnonzero(is_member == side) for side in (False, True)]
+    kept = [side[evenly(len(side), _MOST_SEARCHED)] for side in sides]
+    weights = [len(side) / max(len(few), 1) for side, few in zip(sides, kept, strict=True)]
+    rows = np.concatenate(kept)
+    return _People(codes[rows], is_member[rows], np.repeat(weights, list(map(len, kept))))
+
+
+def _best_rule(people: _People, is_test: np.ndarray) -> list[_Test]:
+    def f1(rule: list[_Test]) -> float:
+        return people.f1(_covers(rule, people.codes))
+
     rule: list[_Test] = []
-    f1 = _f1(_covers(rule, codes), is_member)
-    while attributes and len(rule) < MOST_TESTS:
-        longer = [*rule, _best_test(rule, codes, is_member, attributes)]
+    while is_test.any() and len(rule) < MOST_TESTS:
+        longer = [*rule, _best_test(rule, people, is_test)]
         # An early test is too strict once others share its work, so each is chosen again.
         for _ in longer[1:] * 2:
-            longer = [*longer[1:], _best_test(longer[1:], codes, is_member, attributes)]
-        longer_f1 = _f1(_covers(longer, codes), is_member)
-        if longer_f1 < f1 + LEAST_GAIN:
+            longer = [*longer[1:], _best_test(longer[1:], people, is_test)]
+        if f1(longer) < f1(rule) + LEAST_GAIN:
             break
-        rule, f1 = longer, longer_f1
-    return sorted(rule)
+        rule = longer
+    rule = sorted(set(rule))
+    for test in list(rule):  # a later test can make an earlier one idle
+        if f1([other for other in rule if other != test]) >= f1(rule):
+            rule.remove(test)
+    return rule
 
 
-def _best_test(
-    rule: list[_Test], codes: np.ndarray, is_member: np.ndarray, attributes: list[Attribute]
-) -> _Test:
+def _best_test(rule: list[_Test], people: _People, is_test: np.ndarray) -> _Test:
     """The one test that gives the highest F1 when added to `rule`."""
-    covered = _covers(rule, codes)
-    hits = _passing(codes[covered & is_member], attributes)
-    f1 = hits / (_passing(codes[covered], attributes) + max(is_member.sum(), 1))
-    relation, column, code = np.unravel_index(f1.argmax(), f1.shape)
-    return _Test(int(column), ("≤", ">", "is")[relation], int(code))
+    covered = _covers(rule, people.codes)
+    hits, misses = (
+        _passing(people.codes[covered & side], is_test) * people.weight[side].max(initial=0)
+        for side in (people.is_member, ~people.is_member)
+    )
+    f1 = hits / (hits + misses + max(people.weight @ people.is_member, 1))
+    relation, column, code = np.unravel_index(np.where(is_test, f1, -1).argmax(), f1.shape)
+    return _Test(int(column), list(_RELATIONS)[relation], int(code))
 
 
-def _passing(codes: np.ndarray, attributes: list[Attribute]) -> np.ndarray:
-    """How many rows pass each test, by relation, column and code; 0 where there is no such test."""
-    n_codes = np.array([[attribute.n_codes] for attribute in attributes])
-    is_nominal = np.array([[attribute.levels is not None] for attribute in attributes])
-    cells = (codes + 256 * np.arange(len(attributes))).ravel()
-    equal = np.bincount(cells, minlength=256 * len(attributes)).reshape(-1, 256)[:, : n_codes.max()]
+def _passing(codes: np.ndarray, is_test: np.ndarray) -> np.ndarray:
+    """How many rows pass each test, by relation, column and code."""
+    _, n_columns, n_codes = is_test.shape
+    cells = (codes + 256 * np.arange(n_columns)).ravel()
+    equal = np.bincount(cells, minlength=256 * n_columns).reshape(-1, 256)[:, :n_codes]
     at_most = equal.cumsum(axis=1)
-    is_cut = ~is_nominal & (np.arange(n_codes.max()) < n_codes - 1)
-    return np.stack([at_most * is_cut, (at_most[:, -1:] - at_most) * is_cut, equal * is_nominal])
+    return np.stack([at_most, at_most[:, -1:] - at_most, equal])
 
 
-def _held_out_f1(codes: np.ndarray, is_member: np.ndarray, attributes: list[Attribute]) -> float:
-    # Members are dealt evenly to the folds, in order of content so that row order plays no part.
-    fold = np.lexsort([*codes.T, is_member]).argsort() % N_FOLDS
-    covered = np.empty(len(codes), bool)
+def _held_out_f1(people: _People, is_test: np.ndarray) -> float:
+    fold = np.arange(len(people.codes)) % N_FOLDS  # which deals the members out evenly
+    covered = np.empty(len(fold), bool)
     for held_out in (fold == number for number in range(N_FOLDS)):
-        rule = _best_rule(codes[~held_out], is_member[~held_out], attributes)
-        covered[held_out] = _covers(rule, codes[held_out])
-    return _f1(covered, is_member)
+        rule = _best_rule(people.take(~held_out), is_test)
+        covered[held_out] = _covers(rule, people.codes[held_out])
+    return people.f1(covered)
 
 
 def _covers(rule: list[_Test], codes: np.ndarray) -> np.ndarray:
-    return np.all([np.ones(len(codes), bool), *(test.holds(codes) for test in rule)], axis=0)
-
-
-def _f1(covered: np.ndarray, is_member: np.ndarray) -> float:
-    return 2 * (covered & is_member).sum() / (covered.sum() + is_member.sum())
-
-
-def _words(test: _Test, attributes: list[Attribute]) -> str:
-    attribute = attributes[test.column]
-    if attribute.levels is not None:
-        return f"{attribute.name} is {attribute.levels[test.code]}"
-    threshold = f"{attribute.cuts[test.code] + 0.0:,.12g}".replace("-", "−")
-    return f"{attribute.name} {test.relation} {threshold}"
+    covered = np.ones(len(codes), bool)
+    for column, relation, code in rule:
+        covered &= _RELATIONS[relation](codes[:, column], code) & (codes[:, column] != UNKNOWN)
+    return covered

@@ -3,12 +3,13 @@ import pandas as pd
 import pytest
 
 from dementia_kit.cohorts.adnimerge import ADNI_LAYERS
-from dementia_kit.cohorts.bundled import open_csf_cohort, published
+from dementia_kit.cohorts.bundled import ADNI_VOLUMES, open_csf_cohort
 from dementia_kit.cohorts.simulated_adni import (
     planted_subgroups,
     simulate_adni,
     simulate_adnimerge,
 )
+from dementia_kit.resources import DATA
 
 
 @pytest.fixture(scope="module")
@@ -26,15 +27,31 @@ def test_counts_are_the_papers(cohort):
     assert table_2.to_numpy().tolist() == [[30, 4, 1], [10, 9, 2], [30, 10, 2]]
 
 
-def test_means_are_near_the_papers(cohort):
-    table, planted = cohort.table, planted_subgroups()
-    groups = {name: planted == label for label, name in enumerate("ABC")}
-    groups |= {name: table["DX_bl"] == name for name in ("AD", "CN")}
-    values = table.assign(percent_male=100.0 * (table["PTGENDER"] == "Male"))
-    for measure, means in published("gamberger_means").set_index("measure").iterrows():
-        column = values[measure] / (1000 if values[measure].mean() > 1000 else 1)
-        for name, mean in means.dropna().items():
-            assert abs(column[groups[name]].mean() - mean) < 0.15 * column.std(), (measure, name)
+@pytest.mark.parametrize("seed", range(6))
+def test_every_sample_has_the_means_that_the_paper_prints(seed):
+    table, planted = simulate_adnimerge(seed), planted_subgroups(seed).to_numpy()
+    table[ADNI_VOLUMES] /= 1000
+    groups = {name: table[planted == label] for label, name in enumerate("ABC")}
+    groups |= {name: table[table["DX_bl"] == name] for name in ("AD", "CN")}
+    printed = pd.read_csv(DATA / "published" / "gamberger_means.csv", index_col=0, dtype=str)
+    for (measure, group), text in printed.drop("percent_male").stack().dropna().items():
+        decimals = len(text.partition(".")[2])
+        assert f"{groups[group][measure].mean():.{decimals}f}" == text, (measure, group)
+    # The nearest whole people to "about" 35%, 40% and 85%.
+    assert [(groups[name]["PTGENDER"] == "Male").sum() for name in "ABC"] == [12, 8, 36]
+    assert table.loc[planted >= 0, "ADAS13"].min() > 20
+
+
+@pytest.mark.parametrize("n_people", [10, 37])
+def test_a_tiny_cohort_keeps_to_the_scales(n_people):
+    table = simulate_adnimerge(n_people=n_people)
+    assert table["MMSE"].isin(range(31)).all()
+    assert table["CDRSB"].isin(np.arange(0, 18.5, 0.5)).all()
+
+
+def test_it_carries_the_papers_settings(cohort):
+    assert cohort.usual["layers"] == ADNI_LAYERS
+    assert cohort.usual["diagnosis_column"] == "DX_bl"
 
 
 def test_scores_keep_to_their_ranges_with_floors_and_gaps(cohort):
