@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from dementia_kit.dichotomy.severity import CUT_OFF, SeverityScore
 from dementia_kit.errors import InputError, require_known
 from dementia_kit.stats.columns import as_table, control_mask
+from dementia_kit.stats.ranges import Ranges
 from dementia_kit.storage import Savable
 
 SCORE_NAMES = {"vascular": "VDS", "alzheimer": "ADS", "cognitive": "CDS"}
@@ -56,6 +57,8 @@ class DoubleDichotomy(Savable, TransformerMixin, BaseEstimator):
             people = table if rows.all() else table[rows]
             axes[SCORE_NAMES[axis]] = clone(score).fit(people, masks[axis][rows])
         self.axes_: dict[str, SeverityScore] = axes
+        sites = [score.site for score in axes.values()]
+        self.ranges_ = Ranges.learn(table, [n for n in self.input_columns() if n not in sites])
         return self
 
     @property
@@ -81,7 +84,7 @@ class DoubleDichotomy(Savable, TransformerMixin, BaseEstimator):
     def _score_people(self, table: pd.DataFrame) -> pd.DataFrame:
         """The group, the scores, each group's probability, and each axis's details."""
         check_is_fitted(self)
-        details = {name: score.score_people(table) for name, score in self.axes_.items()}
+        details = {name: score._score_people(table) for name, score in self.axes_.items()}
         result = pd.DataFrame({name: frame.pop("score") for name, frame in details.items()})
         result.insert(0, "group", self._group(result).array)
         if all("p_positive" in frame for frame in details.values()):

@@ -27,6 +27,7 @@ from dementia_kit.stats.columns import (
     learn_coding,
     numbers,
 )
+from dementia_kit.stats.ranges import Ranges
 from dementia_kit.storage import Savable
 
 CUT_OFF = 0.5
@@ -78,6 +79,7 @@ class SeverityScore(Savable, BaseEstimator):
         table = as_table(table)
         is_control = control_mask(table, is_control)
         preparation = self._learn_preparation(table, is_control)
+        ranges = Ranges.learn(table, [n for n in self.input_columns() if n != self.site])
         complete, people = preparation.prepare(table)
         controls, patients = people.take(is_control[complete]), people.take(~is_control[complete])
         # In a fixed order, so that the same controls are resampled however the file is sorted.
@@ -93,6 +95,7 @@ class SeverityScore(Savable, BaseEstimator):
         self.preparation_, self.scaling_ = preparation, Scaling.learn(controls)
         self.n_controls_, self.n_patients_ = len(controls.markers), len(patients.markers)
         self.notes_ = self._notes(people.measured, controls.covariates)
+        self.ranges_ = ranges
         return self
 
     @property

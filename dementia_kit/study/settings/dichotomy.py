@@ -16,6 +16,11 @@ class Dichotomy(Section):
         '{"pTau": 1, "Amyloid ratio": -1}',
         holds="measures",
     )
+    cognitive_markers: dict[str, int] | None = setting(
+        "Cognitive tests, likewise, for a third axis that splits each group in two.",
+        '{"Memory": -1, "Executive": -1}',
+        holds="measures",
+    )
     diagnosis_groups: dict[str, str] | None = setting(
         "Your diagnoses as the paper's LA, AD, SIVD and MX.", '{"Alzheimer": AD, "Mixed": MX}'
     )
