@@ -75,7 +75,9 @@ class Study:
 
         If the study sets neither, it changes nothing.
         """
-        return Adjustment(columns, self.adjust_for or (), self.site_column)
+        return Adjustment(
+            columns, self.adjust_for or (), self.site_column, protect=self.diagnosis_column
+        )
 
     def label(self, column: str, *, unit: bool = True) -> str:
         """A column as reports name it: its display name, and its unit in brackets."""

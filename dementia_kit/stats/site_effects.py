@@ -1,0 +1,114 @@
+"""What sites do to measurements, told apart from whom they recruit."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from dementia_kit.errors import InputError
+from dementia_kit.stats.combat import shift_and_scale
+from dementia_kit.stats.regression import fit_lines, residuals
+
+FEWEST_AT_SITE = 5
+_LEAST_OVERLAP = 2  # in people, between a diagnosis and the others within sites
+_CLEAR_DISEASE = 1  # in squared standard deviations of the controls
+
+
+class SiteEffects(NamedTuple):
+    """An adjusted value is `(value - level - shift) / scale + level`. Columns are columns."""
+
+    level: np.ndarray  # a row a site: what its people would have without the site's effect
+    shift: np.ndarray
+    scale: np.ndarray
+    level_by_group: np.ndarray  # a row a diagnosis: the level as sva takes it
+
+
+def site_effects(
+    values: pd.DataFrame, site: pd.Categorical, group: np.ndarray, has_controls: bool
+) -> SiteEffects:
+    """`group` numbers the diagnoses, whose differences are kept. Any controls are group 0."""
+    y, at = values.to_numpy(), [site.codes == k for k in range(len(site.categories))]
+    sites, groups = dummies(site.codes), dummies(group)
+    _require_overlap(site, at, group, has_controls)
+    lines = fit_lines(np.hstack([sites, groups]), y)
+    effects = np.vstack([np.zeros(y.shape[1]), lines[1 + sites.shape[1] :]])
+    level = np.nanmean(y - effects[group], axis=0) + effects
+    apart = y - level[group]
+    scatter = apart.copy()
+    for rows in at:
+        scatter[rows] -= _mean(apart[rows], ~np.isnan(y[rows]))
+    weights = (~np.isnan(y)).astype(float)
+    if has_controls:
+        _discount_patients(weights, scatter, effects[-1], group > 0, at, site, values.columns)
+    spread = np.sqrt(_mean(scatter**2, weights))
+    spread[spread < 1e-12 * np.nanstd(y, axis=0)] = 1
+    found = [shift_and_scale(apart[rows] / spread, weights[rows]) for rows in at]
+    shift, scale = (np.array(part) for part in zip(*found, strict=True))
+    by_site = np.array([_mean(level[group[rows]], weights[rows]) for rows in at])
+    is_alone = np.isfinite(shift).sum(axis=0) < 2  # measured at one site only
+    shift[:, is_alone], scale[:, is_alone] = 0 * shift[:, is_alone], 1
+    return SiteEffects(by_site, shift * spread, scale, level)
+
+
+def dummies(codes: np.ndarray) -> np.ndarray:
+    """A term of 0 and 1 for each code but the first."""
+    return (codes[:, None] == np.arange(1, codes.max() + 1)).astype(float)
+
+
+def _mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return (np.nan_to_num(values) * weights).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-300)
+
+
+def _discount_patients(
+    weights: np.ndarray,
+    scatter: np.ndarray,
+    effect: np.ndarray,
+    is_patient: np.ndarray,
+    at: list[np.ndarray],
+    site: pd.Categorical,
+    names: pd.Index,
+) -> None:
+    """Patients tell of their site only in columns that the disease leaves alone.
+
+    One site's patients may differ from another's by as much as patients differ from controls. So
+    however many they are, they count for as many controls as that uncertainty allows.
+    """
+    n_controls, n_patients = (weights[rows].sum(axis=0) for rows in (~is_patient, is_patient))
+    healthy, ill = (_mean(scatter[rows] ** 2, weights[rows]) for rows in (~is_patient, is_patient))
+    healthy = np.maximum(healthy, 1e-6 * (ill + effect**2) + 1e-300)
+    chance = 1 / np.maximum(n_controls, 1) + 1 / np.maximum(n_patients, 1)
+    disease = np.maximum(effect**2 / healthy - chance, 0)
+    disease += np.maximum(ill / healthy - 1 - 2 * np.sqrt(2 * chance), 0)
+    disease[n_controls < FEWEST_AT_SITE] = 0  # nothing to learn from but the patients
+    is_shared = sum(weights[rows].any(axis=0) for rows in at) > 1
+    for name, rows in zip(site.categories, at, strict=True):
+        n_here = weights[rows & is_patient].sum(axis=0)
+        is_blind = (n_here > 0) & (weights[rows & ~is_patient].sum(axis=0) < 2) & is_shared
+        if (is_blind := is_blind & (disease > _CLEAR_DISEASE)).any():
+            raise InputError(
+                f"At site '{name}', patients have '{names[is_blind][0]}' but controls do not, so "
+                "the site cannot be told from the disease. Leave that column or that site out."
+            )
+        weights[rows & is_patient] /= 1 + n_here * disease
+
+
+def _require_overlap(
+    site: pd.Categorical, at: list[np.ndarray], group: np.ndarray, has_controls: bool
+) -> None:
+    who = "controls" if has_controls else "people"
+    for name, rows in zip(site.categories, at, strict=True):
+        if (n := (rows & (group == 0) if has_controls else rows).sum()) < FEWEST_AT_SITE:
+            raise InputError(
+                f"Site '{name}' has {n} {who}, so what the site does cannot be told from disease. "
+                f"Each site needs {FEWEST_AT_SITE}. Leave it out with `keep`, merge it with a "
+                "site that measures alike, or do not adjust for site."
+            )
+    if group.max() > 0:
+        within = residuals(dummies(site.codes), np.eye(group.max() + 1)[group])
+        overlap = within.T @ within
+        if overlap.diagonal().min() < _LEAST_OVERLAP or np.linalg.eigvalsh(overlap)[1] < 1e-6:
+            raise InputError(
+                "Site and diagnosis cannot be told apart: some diagnosis hardly shares a site with "
+                "the others. Adjusting for site would remove the disease. Analyse the sites one by "
+                "one, or do not adjust for site."
+            )
