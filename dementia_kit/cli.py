@@ -69,10 +69,7 @@ def report(
     study_folder = params.parent if params else Path()
     if settings.pop("output_dir", None):
         _tell(f"Note: output_dir is for plain papermill. --out sets the folder, here '{out}'.")
-    named = settings.pop("data").as_type("data", str | None) if "data" in settings else None
-    if data is None and named:
-        data = _path(named) if "data" in typed else study_folder / _path(named)
-    if not (params or data) and Path("study.yml").exists():
+    if not (params or data or "data" in settings) and Path("study.yml").exists():
         _tell("Note: study.yml is not being used. To use it, add --params study.yml.")
 
     jobs = plan(names, settings, data)

@@ -7,6 +7,10 @@ from difflib import get_close_matches
 class InputError(ValueError):
     """A problem with the user's data or settings. The message names the cause and the fix."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows in place of a traceback."""
+        return [str(self)]
+
 
 def require_known(kind: str, names: Iterable[object], known: Iterable[object]) -> None:
     """Refuse the first of `names` that is not among `known`, and suggest the nearest one."""

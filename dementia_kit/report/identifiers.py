@@ -6,6 +6,14 @@ from typing import Any
 import pandas as pd
 from IPython import get_ipython
 
+from dementia_kit.cohorts.cohort import Cohort
+
+
+def private_columns(cohort: Cohort) -> set[Hashable]:
+    """The ID, and whatever is neither a number nor a label: names, dates and free text."""
+    other = cohort.table.select_dtypes(exclude=["number", "category", "bool"])
+    return {cohort.table.index.name, *other.columns} - {None}
+
 
 def without_identifiers(table: Any, id_columns: set[Hashable]) -> Any:
     """A data frame or series, less any index level or column that is named as an ID column is."""

@@ -1,41 +1,49 @@
 """What a notebook calls to show its results and to write them beside the report."""
 
-import hashlib
-import json
-import platform
-import re
 from collections.abc import Hashable, Iterable
-from datetime import date
 from html import escape
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
 
 from dementia_kit.cohorts.cohort import Cohort
-from dementia_kit.errors import InputError
-from dementia_kit.files import make_private_folder, write_whole
-from dementia_kit.report import tables, theme
-from dementia_kit.report.identifiers import hide_in_outputs, without_identifiers
-from dementia_kit.report.wording import count, listing
-from dementia_kit.storage import SUFFIX, USUAL_NAME, Savable
+from dementia_kit.errors import InputError, require_known
+from dementia_kit.report import images, source, tables, theme
+from dementia_kit.report.folder import ResultsFolder
+from dementia_kit.report.identifiers import hide_in_outputs, private_columns, without_identifiers
+from dementia_kit.report.privacy import SMALLEST_GROUP, pool_rare
+from dementia_kit.report.table_one import as_printed, describe_groups
+from dementia_kit.report.wording import count
 from dementia_kit.study.study import Study
 
+if TYPE_CHECKING:
+    from dementia_kit.storage import Savable
+
 _MOST_ROWS_SHOWN = 60
-_PRIVATE_PARAMETERS = ("data", "output_dir", "scheduler")  # they name folders and machines
-_LIBRARIES = ("dementia-kit", "numpy", "pandas", "scipy", "scikit-learn", "numba", "pingouin")
 _BOX = "border-left:4px solid {};padding:0.5em 1em;margin:0.8em 0"
-_BOXES = {"warning": theme.VERMILION, "simulated": theme.VERMILION, "findings": theme.BLUE}
+_BOXES = {"warning": theme.VERMILION, "simulated": theme.VERMILION, "answer": theme.BLUE}
 
 
 class Report:
-    """Shows each result in the notebook and, given a folder, writes it there as well.
+    """Shows each result in the notebook and, if the study has an `output_dir`, writes it there.
 
-    All text is escaped. Where a method takes `simulated`, it overrides the mark that the last
-    `source` set: a diagram or a published table is never simulated.
+    All text is escaped. If the data are simulated, everything is marked so. `simulated=False`
+    takes the mark off one exhibit, such as a diagram or a published table.
+
+    Parameters
+    ----------
+    study : what `open_study` gave. Or a folder to write to, or None to write nothing.
+    columns : those analysed, for the account of what was read. By default, all.
+
+    Examples
+    --------
+    >>> from dementia_kit import Report, open_study
+    >>> study = open_study(example="csf")
+    >>> report = Report(study, columns=["tau"])  # doctest: +SKIP
+    >>> report.table_one(study.diagnosis, ["tau"])  # doctest: +SKIP
     """
 
     def __init__(
@@ -46,10 +54,10 @@ class Report:
         output_dir = study.output_dir if isinstance(study, Study) else study
         self.folder = None if output_dir is None else Path(output_dir).expanduser()
         self._cohorts: list[Cohort] = []
-        self._id_columns: set[Hashable] = set()
+        self._private: set[Hashable] = set()
+        self._files = ResultsFolder(self.folder, self._cohorts)
         if self.folder:
-            make_private_folder(self.folder)
-            hide_in_outputs(self._id_columns)
+            hide_in_outputs(self._private)
         if self.study:
             self.source(self.study.cohort, columns)
 
@@ -58,44 +66,49 @@ class Report:
 
     def source(self, cohort: Cohort, columns: Iterable[str] | None = None) -> None:
         """Say what was read. The first source heads the page; a later one stays in place."""
-        is_first = all(earlier.name == cohort.name for earlier in self._cohorts)
+        is_own = not (self.study and self.study.is_example)
+        if not self._cohorts:
+            self._files.claim(cohort, is_own=is_own)
         self._cohorts.append(cohort)
-        self._id_columns |= {cohort.table.index.name} - {None}
+        is_first = cohort is self._cohorts[0]
+        self._private |= private_columns(cohort)
         if cohort.simulated:
             _show(
-                "<strong>Simulated data.</strong> Nobody in this cohort is real. It was built from "
-                "published summaries, so its agreement with the paper is partly built in and is no "
-                "evidence that the paper replicates.",
+                "<strong>Simulated data.</strong> Nobody in this cohort is real. What is found in "
+                "it was partly built in, and is no evidence that a paper replicates.",
                 "simulated",
                 lift=is_first,
             )
-        _show(_what_was_read(cohort, columns), "source", lift=is_first)
+        markup = source.what_was_read(cohort, columns)
+        _show(markup, "source", lift=is_first, data=cohort.name, is_own=is_own)
 
     def answer(self, text: str) -> None:
         """The answer to the notebook's title, in at most 60 plain words."""
         _show(f'<p class="answer">{escape(text)}</p>', "answer", lift=True)
 
+    def findings(self, sentences: Iterable[str]) -> None:
+        """What was found, a sentence or two each. The page gathers them near its top."""
+        if items := _items(sentences):
+            mark = "<p><strong>On simulated data:</strong></p>" if self._is_simulated() else ""
+            _show(mark + items, "findings", lift=True)
+
     def next_steps(self, sentences: Iterable[str]) -> None:
         """What the reader can do next."""
-        items = "".join(f"<li>{escape(sentence)}</li>" for sentence in sentences if sentence)
-        _show(f"<ul>{items}</ul>", "next", lift=True)
+        if items := _items(sentences):
+            _show(items, "next", lift=True)
 
     def warn(self, text: str) -> None:
+        """A doubt that the reader must see. It stands right under the answer."""
         _show(f"<strong>Warning.</strong> {escape(text)}", "warning", lift=True)
 
     def say(self, text: str) -> None:
+        """A computed paragraph, which stays where it is."""
         _show(_paragraphs([text]), "said")
-
-    def findings(self, sentences: Iterable[str]) -> None:
-        items = "".join(f"<li>{escape(sentence)}</li>" for sentence in sentences if sentence)
-        mark = "<p><strong>On simulated data:</strong></p>" if self._is_simulated(None) else ""
-        _show(f"{mark}<ul>{items}</ul>", "findings", lift=True)
 
     def methods(self, text: str) -> None:
         """Show the methods paragraph, and write it as text to paste into a manuscript."""
+        self._files.write("Methods", text, {".txt": f"{text}\n".encode()})
         _show(_paragraphs(text.split("\n\n")), "methods")
-        if self.folder:
-            self._write("methods.txt", f"{text}\n".encode())
 
     def table(
         self,
@@ -104,113 +117,120 @@ class Report:
         caption: str,
         *,
         formats: tables.Formats | None = None,
+        shown: pd.DataFrame | None = None,
         simulated: bool | None = None,
     ) -> None:
-        """The index is shown unless it is bare row numbers or people's identifiers."""
-        frame = without_identifiers(pd.DataFrame(frame), self._id_columns)
+        """Show a table of numbers, and write it as CSV at full precision.
+
+        `formats` gives chosen columns a template such as "{:.1%}", or a function. `shown` is
+        another layout of the same numbers for the page, with cells such as "27.1 (2.3)".
+        """
+        frame = without_identifiers(pd.DataFrame(frame), self._private)
+        shown = frame if shown is None else without_identifiers(shown, self._private)
         simulated = self._is_simulated(simulated)
-        if self.folder:
-            self._write(f"{_slug(label)}.csv", tables.to_csv(frame, simulated=simulated))
-        if len(frame) > _MOST_ROWS_SHOWN:
-            caption += f" The first {_MOST_ROWS_SHOWN} of {len(frame):,} rows; the CSV has all."
-        shown = _scrolling(tables.to_html(frame.head(_MOST_ROWS_SHOWN), formats))
-        body = shown if len(frame) else "<p>There is nothing to list.</p>"
-        _show(f"<figure>{_caption(label, caption, simulated)}{body}</figure>", "table", label)
+        content = {".csv": tables.to_csv(frame, simulated=simulated)} if self.folder else {}
+        files = self._files.write(label, caption, content)
+        if len(shown) > _MOST_ROWS_SHOWN:
+            caption += f" The first {_MOST_ROWS_SHOWN} of {len(shown):,} rows; the CSV has all."
+        body = tables.to_html(shown.head(_MOST_ROWS_SHOWN), formats)
+        body = body if len(shown) else "<p>There is nothing to list.</p>"
+        markup = f"<figure>{_caption(label, caption, simulated)}{body}</figure>"
+        _show(markup, "table", label=label, files=files)
+
+    def table_one(
+        self,
+        groups: pd.Series,
+        columns: Iterable[str],
+        label: str = "Table 1",
+        caption: str = "Who is in each group.",
+        *,
+        table: pd.DataFrame | None = None,
+    ) -> None:
+        """Each group's mean (SD) or count (%), missing counts and standardised differences.
+
+        `groups` holds each person's group, or is missing for those to leave out. The values are
+        those of `table`: by default the study's, as read and before any adjustment.
+        """
+        table = self._cohorts[0].table if table is None else table
+        names = list(dict.fromkeys(columns))
+        require_known("column", names, table.columns)
+        if personal := [name for name in names if name in self._private]:
+            raise InputError(f"'{personal[0]}' holds identifiers, dates or text, so is not shown.")
+        groups = pool_rare(groups.reindex(table.index))
+        if groups.isna().all() or not names:
+            return
+        summary = describe_groups(table.loc[groups.notna(), names], groups.dropna())
+        if self.study:
+            summary = summary.rename(index=self.study.label, level="variable")
+        printed = as_printed(summary)
+        caption += " Mean (SD) or count (%), in the file's own units."
+        if "Std. diff." in printed:
+            caption += " Std. diff. is the largest standardised difference between two groups."
+        if summary[["mean", "count"]].isna().all(axis=1).any():
+            caption += f" What would describe fewer than {SMALLEST_GROUP} people is withheld."
+        if n_out := int(groups.isna().sum()):
+            caption += f" Not in any group shown: {count(n_out, 'person', 'people')}."
+        self.table(summary, label, caption, shown=printed)
 
     def figure(
-        self, figure: Figure, label: str, caption: str, *, alt: str, simulated: bool | None = None
+        self,
+        figure: Figure,
+        label: str,
+        caption: str,
+        *,
+        alt: str,
+        cover: bool = False,
+        simulated: bool | None = None,
     ) -> None:
-        simulated = self._is_simulated(simulated)
-        svg = theme.to_svg(figure, simulated=simulated)
-        if figure.canvas.manager:  # made by pyplot, which would show it again without its mark
-            from matplotlib import pyplot
+        """Show a figure, and write it as SVG, PDF and PNG.
 
-            pyplot.close(figure)
-        if self.folder:
-            self._write(f"{_slug(label)}.svg", svg)
-        image = theme.image_tag(svg, alt)
-        _show(f"<figure>{image}{_caption(label, caption, simulated)}</figure>", "figure", label)
+        `alt` says what it shows, for those who cannot see it. The index page has each report's
+        `cover` figure, or else its first.
+        """
+        simulated = self._is_simulated(simulated)
+        drawn, image = images.draw(figure, alt, simulated=simulated, is_kept=bool(self.folder))
+        files = self._files.write(label, caption, drawn)
+        markup = f"<figure>{image}{_caption(label, caption, simulated)}</figure>"
+        _show(markup, "figure", label=label, files=files, cover=cover)
 
     def people(self, frame: pd.DataFrame, name: str = "people") -> None:
         """Write the per-person results: the one file with identifiers, which is never shown."""
         if self.folder:
-            path = self.folder / f"{_slug(name)}.csv"
-            self._write(path.name, tables.to_csv(frame, simulated=self._is_simulated(None)))
+            content = tables.to_csv(frame, simulated=self._is_simulated())
+            [file] = self._files.write(name, None, {".csv": content})
             self.say(
-                f"Each person's result is in {path.name}, in the folder beside this report. "
+                f"Each person's result is in {file}, in the folder beside this report. "
                 "That file holds identifiers; the report holds none."
             )
 
-    def model(self, model: Savable, name: str = USUAL_NAME) -> None:
-        """Save a model, with the way the last source was read, for `dementia-kit score`."""
+    def model(self, model: "Savable", name: str | None = None) -> None:
+        """Save a model, with the way the data were read, for `dementia-kit score`."""
+        from dementia_kit.storage import SUFFIX, USUAL_NAME
+
         if self.folder:
-            path = self.folder / f"{_slug(name)}{SUFFIX}"
-            reading = self._cohorts[-1].options_for(model.input_columns()) if self._cohorts else {}
-            model.save(path, reading=reading, simulated=self._is_simulated(None))
+            path = self.folder / f"{self._files.stem(name or USUAL_NAME, None, SUFFIX)}{SUFFIX}"
+            reading = self._cohorts[0].options_for(model.input_columns()) if self._cohorts else {}
+            model.save(path, reading=reading, simulated=self._is_simulated())
             self.say(f"To apply this model to new people: dementia-kit score {path.name} FILE")
 
-    def provenance(self, **parameters: Any) -> None:
+    def provenance(self, **more: Any) -> None:
         """What is needed to make this report again: settings, the input's hash and versions."""
-        rows = {
-            name: json.dumps(value, ensure_ascii=False, default=str)
-            for name, value in parameters.items()
-            if name not in _PRIVATE_PARAMETERS
-        }
-        rows |= {f"SHA-256 of {cohort.name}": cohort.sha256 for cohort in self._cohorts}
-        versions = [f"{library} {version(library)}" for library in _LIBRARIES]
-        rows["Versions"] = ", ".join([*versions, f"Python {platform.python_version()}"])
-        rows["Date"] = date.today().isoformat()
-        terms = "".join(f"<dt>{escape(k)}</dt><dd>{escape(v)}</dd>" for k, v in rows.items())
-        _show(f"<dl>{terms}</dl>", "provenance")
+        given = self.study.settings.given() if self.study else {}
+        every = self.study.settings.model_dump(exclude_none=True) if self.study else {}
+        defaults = {name: value for name, value in every.items() if name not in given | more}
+        _show(source.provenance(given | more, defaults, self._cohorts), "provenance")
 
-    def _write(self, name: str, content: bytes) -> None:
-        assert self.folder
-        path, inputs = self.folder / name, {cohort.sha256 for cohort in self._cohorts}
-        if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() in inputs:
-            raise InputError(f"A result would overwrite your data, '{name}'. Change `output_dir`.")
-        write_whole(path, content)
-
-    def _is_simulated(self, override: bool | None) -> bool:
-        if override is not None:
-            return override
-        return bool(self._cohorts) and self._cohorts[-1].simulated
+    def _is_simulated(self, override: bool | None = None) -> bool:
+        return any(cohort.simulated for cohort in self._cohorts) if override is None else override
 
 
-def _show(markup: str, role: str, label: str = "", *, lift: bool = False) -> None:
-    """The metadata tells the HTML export what to lift to the top of the page."""
+def _show(markup: str, role: str, **about: Any) -> None:
+    """The metadata tells the page what to lift to its top, and which files to link to."""
     style = f' style="{_BOX.format(_BOXES[role])}"' if role in _BOXES else ""
     page = f'<div class="kit-{role} mathjax_ignore tex2jax_ignore"{style}>{markup}</div>'
-    metadata = {"dementia_kit": {"role": role, "label": label, "lift": lift}}
-    display({"text/html": page, "text/plain": label or role}, metadata=metadata, raw=True)
-
-
-def _what_was_read(cohort: Cohort, columns: Iterable[str] | None) -> str:
-    table = cohort.table if columns is None else cohort.table[list(dict.fromkeys(columns))]
-    nominal = ~table.dtypes.map(pd.api.types.is_numeric_dtype).astype(bool)
-    by_column = pd.DataFrame(
-        {
-            "Read as": nominal.map({True: "nominal", False: "number"}),
-            "Missing": table.isna().sum(),
-            "Censored": [cohort.censored.get(name, 0) for name in table.columns],
-        }
-    ).rename_axis("Column")
-    left_out = [f"{reason} ({rows:,})" for reason, rows in cohort.left_out.items() if rows]
-    sentences = [
-        f"{count(len(table), 'person', 'people')} and {count(table.shape[1], 'column')} are used.",
-        f"Rows left out: {'; '.join(left_out)}." if left_out else "No row was left out.",
-        f"Cells missing: {by_column['Missing'].sum():,} of {table.size:,}.",
-    ]
-    if censored := by_column["Censored"].sum():
-        sentences.append(f"Cells censored, and kept at their limit: {censored:,}.")
-    labelled = listing(table.columns[nominal])
-    sentences.append(f"Taken as nominal: {labelled}." if labelled else "All were read as numbers.")
-    notes = "".join(f"<li>{escape(note)}</li>" for note in cohort.notes)
-    return (
-        f"<p><strong>{escape(cohort.name)}.</strong> {escape(' '.join(sentences))}</p>"
-        + (f"<ul>{notes}</ul>" if notes else "")
-        + _paragraphs([cohort.credit])
-        + "<details><summary>Missing and censored cells by column</summary>"
-        + f"{_scrolling(tables.to_html(by_column))}</details>"
+    metadata = {"dementia_kit": {"role": role, **about}}
+    display(
+        {"text/html": page, "text/plain": about.get("label", role)}, metadata=metadata, raw=True
     )
 
 
@@ -219,13 +239,11 @@ def _caption(label: str, caption: str, simulated: bool) -> str:
     return f"<figcaption><strong>{escape(label)}.</strong> {escape(caption)}{mark}</figcaption>"
 
 
+def _items(sentences: Iterable[str]) -> str:
+    listed = [sentences] if isinstance(sentences, str) else sentences
+    items = "".join(f"<li>{escape(sentence)}</li>" for sentence in listed if sentence)
+    return items and f"<ul>{items}</ul>"
+
+
 def _paragraphs(texts: Iterable[str]) -> str:
     return "".join(f"<p>{escape(text)}</p>" for text in texts if text)
-
-
-def _scrolling(markup: str) -> str:
-    return f'<div class="scroll" style="overflow-x:auto">{markup}</div>'
-
-
-def _slug(label: str) -> str:
-    return re.sub(r"\W+", "_", label.lower()).strip("_")

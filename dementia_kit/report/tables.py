@@ -16,7 +16,7 @@ Formats = Mapping[Any, str | Callable[[Any], str]]
 _P_COLUMN = re.compile(r"p([-_ ]val(ue)?)?", re.IGNORECASE)
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r"[+-]\d*\.?\d+([eE][+-]?\d+)?%?")
-_LONGEST_UNWRAPPED = 28  # characters
+_LONGEST_UNWRAPPED, _WIDEST_ON_A_PHONE = 28, 44  # characters
 
 
 def to_html(frame: pd.DataFrame, formats: Formats | None = None) -> str:
@@ -24,10 +24,19 @@ def to_html(frame: pd.DataFrame, formats: Formats | None = None) -> str:
     flat = _with_index_as_columns(frame)
     columns = [_cells(column, (formats or {}).get(name)) for name, column in flat.items()]
     kinds = [_kind(cells) for cells in columns]
+    names = [" ".join(map(str, _levels(name))).strip() for name in flat.columns]
     body = "".join(
-        "<tr>" + "".join(map(_cell, row, kinds)) + "</tr>" for row in zip(*columns, strict=True)
+        "<tr>" + "".join(map(_cell, row, kinds, names)) + "</tr>"
+        for row in zip(*columns, strict=True)
     )
-    return f"<table><thead>{_header(flat.columns, kinds)}</thead><tbody>{body}</tbody></table>"
+    # On a phone, a wide table with words to read becomes a card for each row.
+    width = sum(max(map(len, cells), default=0) + 3 for cells in columns)
+    is_wordy = kinds[-1:] != ["number"] or "sentence" in kinds[1:] or "word" in kinds[2:]
+    layout = "cards" if is_wordy and width > _WIDEST_ON_A_PHONE else "grid"
+    return (
+        f'<div class="scroll" style="overflow-x:auto"><table class="{layout}">'
+        f"<thead>{_header(flat.columns, kinds)}</thead><tbody>{body}</tbody></table></div>"
+    )
 
 
 def to_csv(frame: pd.DataFrame, *, simulated: bool = False) -> bytes:
@@ -92,15 +101,16 @@ def _cells(column: pd.Series, chosen: str | Callable[[Any], str] | None) -> list
 def _kind(cells: list[str]) -> str:
     """Numbers line up on the right, and only sentences wrap."""
     filled = [cell for cell in cells if cell not in ("", wording.MISSING)]
-    if 2 * sum(bool(re.match(r"[<>+−\-( ]*\d", cell)) for cell in filled) >= len(filled):
+    if 2 * sum(bool(re.match(r"[<>≥≤+−\-( ]*\d", cell)) for cell in filled) >= len(filled):
         return "number"
     return "sentence" if max(map(len, filled)) > _LONGEST_UNWRAPPED else "word"
 
 
-def _cell(text: str, kind: str, tag: str = "td") -> str:
+def _cell(text: str, kind: str, name: str = "", tag: str = "td") -> str:
     # The style is inline because JupyterLab right-aligns every cell and drops style sheets.
     style = "" if kind == "number" else ' style="text-align:left"'
-    return f'<{tag} class="{kind}"{style}>{escape(text)}</{tag}>'
+    heading = f' data-name="{escape(name)}"' if name else ""
+    return f'<{tag} class="{kind}"{heading}{style}>{escape(text)}</{tag}>'
 
 
 def _header(names: pd.Index, kinds: list[str]) -> str:
@@ -115,5 +125,5 @@ def _header(names: pd.Index, kinds: list[str]) -> str:
                 for path, run in spans
             )
         )
-    rows.append("".join(_cell(p[-1], kind, "th") for p, kind in zip(paths, kinds, strict=True)))
+    rows.append("".join(_cell(p[-1], k, tag="th") for p, k in zip(paths, kinds, strict=True)))
     return "".join(f"<tr>{row}</tr>" for row in rows)

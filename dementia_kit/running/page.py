@@ -1,9 +1,13 @@
 """An executed notebook as one HTML page that needs no network and runs no script."""
 
 import re
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from html import escape, unescape
-from typing import Any
+from itertools import cycle, groupby
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
+from urllib.parse import quote
 
 import jinja2
 from latex2mathml.converter import convert
@@ -22,8 +26,19 @@ TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 
-_HEADING = re.compile(r"<h([12])>(.*?)</h\1>", re.DOTALL)
+_HEADING = re.compile(r"<h[12]>(.*?)</h[12]>", re.DOTALL)
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+
+@dataclass
+class Exhibit:
+    """A table, a figure or the methods, as `Report` showed it."""
+
+    role: str
+    markup: str
+    label: str = ""
+    files: list[str] = field(default_factory=list)
+    cover: bool = False
 
 
 @dataclass
@@ -31,64 +46,113 @@ class Page:
     """A notebook's parts, as HTML, in the order in which a reader wants them."""
 
     title: str  # plain text
+    folder: str = ""  # beside the page, with its files
+    data: str = ""  # the name of what was analysed
     lead: str = ""
     lifted: dict[str, list[str]] = field(default_factory=dict)  # by the role that `Report` gave
     sections: list[str] = field(default_factory=list)
-    exhibits: list[str] = field(default_factory=list)  # the labels of tables and figures
+    exhibits: list[Exhibit] = field(default_factory=list)  # but for those folded away
     body: list[str] = field(default_factory=list)
 
-    def html(self) -> str:
-        return TEMPLATES.get_template("report.html").render(page=self)
+    def html(self, files: Collection[str] = ()) -> str:
+        return TEMPLATES.get_template("report.html").render(page=self, files=files)
 
 
-def lay_out(notebook: NotebookNode, title: str, *, fold_code: bool = True) -> Page:
+class _Piece(NamedTuple):
+    kind: Literal["heading", "code", "markup"]
+    content: str
+    is_teaching: bool
+
+
+def lay_out(
+    notebook: NotebookNode, title: str, *, fold_code: bool = True, folder: str = ""
+) -> Page:
     """`title` serves if the notebook does not open with one."""
-    page = Page(title)
-    code: list[str] = []  # cells with nothing shown between them share one fold
-
-    def add(markup: str) -> None:
-        if code:
-            source = highlight("\n\n".join(code), PythonLexer(), HtmlFormatter())
-            fold = f'<details class="code"><summary>Code</summary>{source}</details>'
-            page.body.append(fold if fold_code else source)
-            code.clear()
-        page.body.append(markup)
-
+    page = Page(title, folder)
+    shown = (_about(output) for cell in notebook.cells for output in cell.get("outputs", ()))
+    source = next((about for about in shown if about.get("role") == "source"), {})
+    page.data = source.get("data", "")
+    sections: list[list[_Piece]] = [[]]
     for position, cell in enumerate(notebook.cells):
-        if cell.cell_type == "markdown":
-            prose = _prose(cell.source, cell.get("attachments", {}))
-            if position == 0 and (opening := _HEADING.match(prose)) and opening[1] == "1":
-                page.title = unescape(re.sub(r"<.*?>", "", opening[2]))
-                page.lead, mark, rest = prose[opening.end() :].partition("<h2>")
-                prose = mark + rest
-            add(_HEADING.sub(lambda heading: _section(page, heading[2]), prose))
-        elif cell.cell_type == "code" and cell.source.strip():
-            code.append(cell.source)
-            for output in cell.outputs:
-                if markup := _place(page, output):
-                    add(markup)
-    add("")
+        is_teaching = source.get("is_own", False) and "teaching" in cell.metadata.get("tags", ())
+        for kind, content in _pieces(page, cell, is_first=position == 0, is_teaching=is_teaching):
+            if kind == "heading":
+                sections.append([])
+            sections[-1].append(_Piece(kind, content, is_teaching))
+    for pieces in filter(None, sections):
+        page.body += _section(page, pieces, fold_code)
     return page
 
 
-def _section(page: Page, heading: str) -> str:
-    page.sections.append(heading)
-    return f'<h2 id="section-{len(page.sections)}">{heading}</h2>'
+def _pieces(
+    page: Page, cell: NotebookNode, *, is_first: bool, is_teaching: bool
+) -> Iterator[tuple[Any, str]]:
+    if cell.cell_type == "markdown":
+        prose = _prose(cell.source, cell.get("attachments", {}))
+        if is_first and prose.startswith("<h1>"):
+            title, _, prose = prose.partition("</h1>")
+            page.title = unescape(re.sub(r"<.*?>", "", title))
+            page.lead, mark, rest = prose.partition("<h2>")
+            prose = mark + rest
+        kinds = cycle(["markup", "heading"])
+        yield from (it for it in zip(kinds, _HEADING.split(prose), strict=False) if it[1].strip())
+    elif cell.cell_type == "code" and cell.source.strip():
+        yield "code", cell.source
+        placed = (_place(page, output, is_teaching) for output in cell.outputs)
+        yield from (("markup", markup) for markup in placed if markup)
 
 
-def _place(page: Page, output: NotebookNode) -> str:
+def _section(page: Page, pieces: list[_Piece], fold_code: bool) -> Iterator[str]:
+    """Teaching is folded away under the heading, or with it if the section holds nothing else."""
+    summary = "Background"
+    if pieces[0].kind == "heading":
+        heading, *pieces = pieces
+        visible = [piece for piece in pieces if piece.kind == "markup"]
+        if heading.is_teaching and all(piece.is_teaching for piece in visible):
+            summary += f": {heading.content}"
+            pieces = [piece._replace(is_teaching=True) for piece in pieces]
+        else:
+            page.sections.append(heading.content)
+            yield f'<h2 id="section-{len(page.sections)}">{heading.content}</h2>'
+    for is_teaching, run in groupby(pieces, attrgetter("is_teaching")):
+        markup = "\n".join(_joined(run, fold_code))
+        yield _fold("teaching", summary, markup) if is_teaching else markup
+
+
+def _joined(pieces: Iterable[_Piece], fold_code: bool) -> Iterator[str]:
+    """Cells with nothing shown between them share one fold."""
+    for kind, run in groupby(pieces, attrgetter("kind")):
+        content = "\n\n".join(piece.content for piece in run)
+        if kind == "code":
+            content = highlight(content, PythonLexer(), HtmlFormatter())
+        yield _fold("code", "Code", content) if kind == "code" and fold_code else content
+
+
+def _fold(kind: str, summary: str, markup: str) -> str:
+    return f'<details class="{kind}"><summary>{summary}</summary>{markup}</details>'
+
+
+def _about(output: NotebookNode) -> dict[str, Any]:
+    return output.get("metadata", {}).get("dementia_kit", {})
+
+
+def _place(page: Page, output: NotebookNode, is_teaching: bool) -> str:
     """The output's markup, or nothing if it has gone to the top of the page."""
-    markup = _output(output)
-    about = output.get("metadata", {}).get("dementia_kit", {})
+    markup, about = _output(output), _about(output)
     if about.get("lift"):
         alike = page.lifted.setdefault(about["role"], [])
         if markup not in alike:
             alike.append(markup)
         return ""
-    if about.get("label"):
-        page.exhibits.append(about["label"])
-        return f'<div id="exhibit-{len(page.exhibits)}">{markup}</div>'
-    return markup
+    if is_teaching or about.get("role") not in ("table", "figure", "methods"):
+        return markup
+    page.exhibits.append(Exhibit(markup=markup, **about))
+    links = " ".join(
+        f'<a href="{quote(f"{page.folder}/{name}")}">{name.rpartition(".")[2].upper()}</a>'
+        for name in about.get("files", ())
+    )
+    links = page.folder and links and f'<p class="files">{links}</p>'
+    return f'<div class="exhibit" id="exhibit-{len(page.exhibits)}">{markup}{links}</div>'
 
 
 def _output(output: NotebookNode) -> str:

@@ -1,5 +1,6 @@
 """From a command line to the notebooks to run and their checked parameters. No kernel starts."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,11 +11,20 @@ from nbformat import NotebookNode
 from dementia_kit import resources
 from dementia_kit.errors import InputError, require_known
 from dementia_kit.running.execution import read_notebook
-from dementia_kit.study.parameters import Parameter, Setting, declared_parameters
+from dementia_kit.study.parameters import (
+    FILE_SETTINGS,
+    Parameter,
+    Setting,
+    declared_parameters,
+    with_files,
+)
+from dementia_kit.study.settings import SECTIONS, Data, Reading, Roles, Running, Settings
 
-ADNI, COHORT = "adni_clustering", "cohort_clustering"
-DICHOTOMY, COGNITION = "unm_double_dichotomy", "cognition_correlation"
-ALL_FOUR = (ADNI, COHORT, DICHOTOMY, COGNITION)  # in the order of reading
+_STUDY_FILE = "study.yml"
+_FIELDS = {
+    name: Parameter(declared.annotation, declared.default)
+    for name, declared in Settings.model_fields.items()
+}
 
 
 @dataclass
@@ -23,6 +33,7 @@ class Job:
     notebook: NotebookNode = field(repr=False)
     declared: dict[str, Parameter]
     parameters: dict[str, Any] = field(default_factory=dict)
+    n_people: int = 0  # if the user's data have been read
 
     @classmethod
     def open(cls, path: Path) -> "Job":
@@ -36,55 +47,123 @@ class Job:
     def name(self) -> str:
         return self.path.stem
 
-    def values_of(self, name: str) -> list[str]:
-        """What a parameter is in the notebook's own cell and in this run, where that is text."""
-        default = self.declared[name].default if name in self.declared else None
-        return [text for text in (default, self.parameters.get(name)) if text and type(text) is str]
+    @property
+    def about(self) -> dict[str, Any]:
+        """What the notebook says of itself: its `order`, and when it `applies`."""
+        return self.notebook.metadata.get("dementia_kit", {})
+
+    @property
+    def opens_study(self) -> bool:
+        return "study_file" in self.declared
+
+    @property
+    def takes(self) -> dict[str, Parameter]:
+        return self.declared | _FIELDS if self.opens_study else self.declared
+
+    def values_of(self, *names: str) -> list[str]:
+        """What these parameters are in the notebook's own cell and in this run, where text."""
+        found: list[str] = []
+        for name in names:
+            default = self.declared[name].default if name in self.declared else None
+            with_files([default, self.parameters.get(name)], lambda path: found.append(str(path)))
+        return found
 
 
 def plan(names: Sequence[str], settings: dict[str, Setting], data: Path | None) -> list[Job]:
-    """Each notebook gets the settings that it declares. With no names, those that suit the data."""
+    """Each notebook gets the settings that it takes. With no names, those that apply are run."""
     bundled = {path.stem: Job.open(path) for path in resources.analysis_notebooks()}
     jobs = [_find(name, bundled) for name in dict.fromkeys(names)]
-    known = {name for job in [*jobs, *bundled.values()] for name in job.declared}
-    require_known("parameter", settings, sorted(known))
-    if data is not None and not data.exists():
-        raise InputError(f"There is no file or folder '{data}'.")
-    if not jobs:
-        suited = _suited(settings, data)
-        jobs = [bundled[name] for name in ALL_FOUR if name in suited]
     if len({job.name.casefold() for job in jobs}) < len(jobs):
         raise InputError("Two of these notebooks share a name, so their reports would as well.")
+    if "study_file" in settings:
+        raise InputError("Give a study file with --params.")
+    require_known("setting", settings, {*_FIELDS, *(n for job in jobs for n in job.declared)})
+
+    def values(wanted: dict[str, Parameter]) -> dict[str, Any]:
+        found = {n: _value(n, it, wanted[n]) for n, it in settings.items() if n in wanted}
+        return found if data is None else found | {"data": str(data.absolute())}
+
+    opens_study = not jobs or any(job.opens_study for job in jobs)
+    chosen = values(_FIELDS if opens_study else {"data": _FIELDS["data"]})
+    file = chosen.get("data")
+    if file and not Path(file).exists():
+        raise InputError(f"There is no file or folder '{data or Path(file).name}'.")
+    facts, n_people = {name for name, value in chosen.items() if value}, 0
+    if file and opens_study:
+        facts, n_people = _facts_of_study(chosen)
+    jobs = jobs or _applying(bundled.values(), facts)
     for job in jobs:
-        job.parameters |= {
-            name: setting.as_type(name, job.declared[name].annotation)
-            for name, setting in settings.items()
-            if name in job.declared
-        }
-        if data is not None:
-            if "data" not in job.declared:
-                raise InputError(f"{job.name} has no parameter 'data', so it cannot take a file.")
-            job.parameters["data"] = str(data.absolute())
+        if file and "data" not in job.takes:
+            raise InputError(f"{job.name} has no parameter 'data', so it cannot take a file.")
+        job.parameters |= values(job.takes)
+        job.n_people = n_people
+        if job.opens_study and (settings or job.declared["study_file"].default == _STUDY_FILE):
+            job.parameters["study_file"] = None  # all is passed on, so no stray file is read
     return jobs
 
 
-def remarks(jobs: list[Job], typed: Iterable[str], folder: Path) -> Iterator[str]:
-    """Where a run may not do what was meant. `typed` are the names on the command line."""
-    for name in typed:
-        if not any(name in job.declared for job in jobs):
+def remarks(jobs: list[Job], expected: Iterable[str], folder: Path) -> Iterator[str]:
+    """Where a run may not do what was meant. `expected` are the settings that should matter."""
+    used = {name for job in jobs for name in _used_by(job)}
+    for name in expected:
+        if name not in used:
             yield f"'{name}' has no effect, as no notebook in this run takes it."
     for job in jobs:
-        if job.path.parent != resources.NOTEBOOKS:
-            continue
         copy = folder / job.path.name
-        if copy.is_file() and _sources(read_notebook(copy)) != _sources(job.notebook):
+        is_bundled = job.path.parent == resources.NOTEBOOKS
+        if is_bundled and copy.is_file() and is_edited(copy, job.path):
             yield f"this runs the kit's {job.name}. Your copy differs; to run that, name it: {copy}"
-        if job.name == COHORT and "data" in job.parameters and not job.parameters.get("layers"):
-            yield "`layers` is not set, so the kit chooses the columns. The report lists them."
+
+
+def is_edited(copy: Path, original: Path) -> bool:
+    return _sources(read_notebook(copy)) != _sources(read_notebook(original))
 
 
 def _sources(notebook: NotebookNode) -> list[str]:
     return [cell.source for cell in notebook.cells if cell.source.strip()]
+
+
+def _value(name: str, setting: Setting, wanted: Parameter) -> Any:
+    value = setting.as_type(name, wanted.annotation)
+    if name in FILE_SETTINGS:
+        return with_files(value, lambda path: str((setting.folder / path).absolute()))
+    return value
+
+
+def _facts_of_study(chosen: dict[str, Any]) -> tuple[set[str], int]:
+    """What a notebook's `applies` may ask for, and the number of people."""
+    # The readers bring pandas, which a report on the bundled data does not need in this process.
+    from dementia_kit.study.opening import open_study
+
+    study = open_study(**chosen)
+    facts = {name for name, value in study.settings.given().items() if value}
+    facts |= {study.cohort.study, "visits" if study.visits is not None else ""}
+    return facts, len(study.table)
+
+
+def _applying(bundled: Iterable[Job], facts: set[str]) -> list[Job]:
+    analyses = sorted(
+        (job for job in bundled if "order" in job.about), key=lambda job: job.about["order"]
+    )
+    applying = [
+        job
+        for job in analyses
+        if any(facts.issuperset(needs) for needs in job.about.get("applies", ()))
+    ]
+    if "data" not in facts:
+        return applying or analyses
+    return applying or [job for job in analyses if job.about.get("fallback")]
+
+
+def _used_by(job: Job) -> set[str]:
+    """The shared settings, and each analysis's section from which the notebook names one."""
+    if not job.opens_study:
+        return set(job.declared)
+    named = set(re.findall(r"\w+", str(job.about.get("applies"))))
+    named |= set(re.findall(r"study\.(\w+)", "\n".join(_sources(job.notebook))))
+    sections = [Data, Reading, Roles, Running]
+    sections += [section for section in SECTIONS if named & section.model_fields.keys()]
+    return {*job.declared, *(name for section in sections for name in section.model_fields)}
 
 
 def _find(name: str, bundled: dict[str, Job]) -> Job:
@@ -98,30 +177,3 @@ def _find(name: str, bundled: dict[str, Job]) -> Job:
     if not path.is_file():
         raise InputError(f"There is no notebook file '{name}'.")
     return Job.open(path)
-
-
-def _suited(settings: dict[str, Setting], data: Path | None) -> set[str]:
-    set_up = {COHORT} if "layers" in settings else set()
-    if settings.keys() & {"vascular_markers", "alzheimer_markers", "control_label"}:
-        set_up.add(DICHOTOMY)
-    if settings.keys() & {"memory_column", "executive_column"}:
-        set_up.add(COGNITION)
-    if data is None:
-        return set_up or set(ALL_FOUR)
-    return set_up | suited_to_adni(data) or {COHORT}
-
-
-def suited_to_adni(data: Path) -> set[str]:
-    """The notebooks that ADNI's own files can feed with no settings; none for any other table."""
-    # The readers bring pandas, which a report on the bundled data does not need in this process.
-    from dementia_kit.cohorts.adni_folder import find_adni_tables
-    from dementia_kit.cohorts.adnimerge import is_adnimerge
-
-    if not data.is_dir():
-        return {ADNI} if is_adnimerge(data) else set()
-    tables = find_adni_tables(data)
-    if "adnimerge" not in tables:
-        raise InputError(f"The folder '{data}' holds no ADNIMERGE table. Is it an ADNI download?")
-    if not tables.keys() >= {"wmh", "csf"}:
-        return {ADNI}
-    return {ADNI, DICHOTOMY, COGNITION} if "cognition" in tables else {ADNI, DICHOTOMY}

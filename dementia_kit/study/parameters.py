@@ -6,8 +6,10 @@ a YAML node, until the notebook that takes it says what it should be.
 
 import ast
 import json
+import os
 import re
 import typing
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +19,13 @@ import yaml
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from dementia_kit.errors import InputError
+from dementia_kit.study.settings import Settings
+
+FILE_SETTINGS = {"data"} | {
+    name
+    for name, field in Settings.model_fields.items()
+    if field.json_schema_extra == {"holds": "files"}
+}
 
 _NULL, _TEXT = "tag:yaml.org,2002:null", "tag:yaml.org,2002:str"
 _MAGIC = re.compile(r"(?m)^[%!].*")  # a line for IPython, not Python
@@ -32,6 +41,7 @@ class Parameter:
 class Setting:
     readings: tuple[yaml.Node, ...]  # what the typed text could mean, the likeliest first
     place: str  # where it was typed
+    folder: Path = Path()  # from which it names files
 
     @classmethod
     def from_command_line(cls, text: str) -> "Setting":
@@ -57,6 +67,20 @@ def checked(name: str, value: Any, annotation: Any) -> Any:
     """A value given in Python or by papermill, as its setting's type."""
     value = str(value) if isinstance(value, Path) else value
     return _first_valid(name, [value] if isinstance(value, list) else [value, [value]], annotation)
+
+
+def with_files(value: Any, change: Callable[[Path], Any]) -> Any:
+    """A setting that names a file, or a list or mapping of files, with each one changed."""
+    if isinstance(value, dict):
+        return {key: with_files(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_files(item, change) for item in value]
+    return change(expanded(value)) if isinstance(value, str) else value
+
+
+def expanded(path: str | Path) -> Path:
+    # Path.expanduser raises for a name such as Excel's "~$clinic.xlsx".
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def _first_valid(name: str, values: list[Any], annotation: Any, place: str = "") -> Any:
@@ -115,7 +139,9 @@ def read_study(path: Path) -> dict[str, Setting]:
         raise InputError(f"{path.name} is not a study file: its lines should read 'name: value'.")
     _as_typed(root)  # refuses a repeated name
     return {
-        str(key.value): Setting((node,), f"in line {key.start_mark.line + 1} of {path.name}")
+        str(key.value): Setting(
+            (node,), f"in line {key.start_mark.line + 1} of {path.name}", path.parent
+        )
         for key, node in root.value
         if node.tag != _NULL or node.value
     }

@@ -6,16 +6,16 @@ from typing import Any
 import pandas as pd
 import yaml
 
+from dementia_kit.cohorts.adnimerge import is_adnimerge
 from dementia_kit.cohorts.people import read_cohort
 from dementia_kit.running.page import TEMPLATES
-from dementia_kit.running.planning import suited_to_adni
 
 _MOST_LABELS = 8  # a column with more may hold names or identifiers
 
 
 def starter_study(folder: Path, data: Path | None, reading: dict[str, Any]) -> str:
     """The text of a study file that is to lie in `folder`."""
-    is_adni = data is not None and bool(suited_to_adni(data))
+    is_adni = data is not None and (data.is_dir() or is_adnimerge(data))
     settings, columns, notes = dict(reading), {}, []
     if data is not None:
         whole, home = data.resolve(), folder.resolve()
