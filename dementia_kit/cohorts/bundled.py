@@ -22,8 +22,16 @@ ADNI_VOLUMES = [
 
 def open_csf_cohort() -> Cohort:
     """333 real people: cerebrospinal fluid analytes, APOE genotype, age, sex and impairment."""
+    cohort = read_cohort(DATA / "open" / "craig_schapiro_2011.csv")
+    markers = ["tau", "p_tau", "Ab_42", "Genotype"]
+    panel = list(cohort.table.columns.drop([*markers, "age", "male", "Class"]))
     return replace(
-        read_cohort(DATA / "open" / "craig_schapiro_2011.csv"),
+        cohort,
+        usual={
+            "layers": {"Alzheimer's markers": markers, "protein panel": panel},
+            "diagnosis_column": "Class",
+            "control_label": "Control",
+        },
         name="The open CSF cohort of Craig-Schapiro et al. (2011)",
         credit=(
             "Craig-Schapiro et al. (2011), PLoS ONE 6(4): e18850, as distributed in the R package "

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
+
+from dementia_kit.reading.identifiers import identifying_columns
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,12 @@ class Cohort:
     study: str = ""  # the known study that the files are from, such as "ADNI"
     usual: dict[str, Any] = field(default_factory=dict)  # settings that suit such data
 
-    @property
+    @cached_property
     def attributes(self) -> list[str]:
-        """The columns that could be analysed: not empty, and not dates or free text."""
+        """The columns that could be analysed: not empty, and not identifiers, dates or notes."""
         typed = self.table.select_dtypes(["number", "category"])
-        return list(typed.columns[typed.notna().any()])
+        private = identifying_columns(typed)
+        return [name for name in typed.columns[typed.notna().any()] if name not in private]
 
     def options_for(self, columns: Iterable[str]) -> dict[str, Any]:
         """What a model of `columns` keeps in order to read new people's files: plain JSON."""

@@ -9,6 +9,8 @@ import pandas as pd
 
 from dementia_kit.cohorts import redcap
 from dementia_kit.cohorts.cohort import Cohort
+from dementia_kit.cohorts.times import read_times
+from dementia_kit.cohorts.visits import with_visits
 from dementia_kit.errors import InputError
 from dementia_kit.reading.converting import convert
 from dementia_kit.reading.formats import Source, open_file
@@ -38,6 +40,9 @@ def read_cohort(
     nominal: Sequence[str] | None = None,
     decimal: str | None = None,
     columns: Iterable[str] | None = None,
+    time_column: str | None = None,
+    time_unit: str | None = None,
+    date_order: str | None = None,
 ) -> Cohort:
     """Read a CSV, TSV, Excel, SPSS, Stata or SAS file.
 
@@ -51,7 +56,14 @@ def read_cohort(
     """
     needed = None if columns is None else _names(columns)
     grid = find_table(open_file(path, sheet, needed or ()))
-    cohort = read_grid(grid, needed, id_column, missing_codes or {}, _names(nominal or []), decimal)
+    labels = _names(nominal or [])
+    cohort = read_grid(
+        grid, needed, id_column, missing_codes or {}, labels, decimal, (), time_column
+    )
+    if time_column:
+        [name] = match_names("column", [time_column], cohort.table)
+        times = read_times(cohort.table[name].set_axis(grid.cells.index), time_unit, date_order)
+        cohort = with_visits(cohort, times)
     return replace(cohort, options={**cohort.options, "sheet": sheet})
 
 
@@ -63,6 +75,7 @@ def read_grid(
     nominal: Sequence[str],
     decimal: str | None,
     numbers: Collection[str] = (),
+    time_column: str | None = None,
 ) -> Cohort:
     if decimal not in (None, ".", ","):
         raise InputError(f"""`decimal` must be "." or ",", not '{decimal}'.""")
@@ -74,7 +87,7 @@ def read_grid(
     _respell(grid, needed or [])
     if id_column is not None:
         id_column = match_names("column", [id_column], grid.cells)[0]
-    index = _identify(grid, id_column, set(needed or ()))
+    index = _identify(grid, id_column, set(needed or ()), bool(time_column))
     grid.number_twins(needed)
 
     known = [*grid.cells, index.name]
@@ -113,7 +126,7 @@ def _respell(grid: Grid, needed: list[str]) -> None:
     grid.rename(spelling)
 
 
-def _identify(grid: Grid, id_column: str | None, needed: set[str]) -> pd.Index:
+def _identify(grid: Grid, id_column: str | None, needed: set[str], timed: bool) -> pd.Index:
     """Take the identifiers out of the grid. With none, people are numbered from 1."""
     if id_column in needed:
         raise InputError(f"'{id_column}' is the ID column, so it cannot also be analysed.")
@@ -128,7 +141,7 @@ def _identify(grid: Grid, id_column: str | None, needed: set[str]) -> pd.Index:
     if redcap.is_redcap(grid):
         redcap.keep_baseline(grid, id_column, needed)
     people = grid.text(id_column)
-    _require_one_row_each(people)
+    _require_one_row_each(people.drop_duplicates() if timed else people)
     grid.cells = grid.cells.drop(columns=id_column)
     return pd.Index(people)
 

@@ -56,3 +56,9 @@ def is_pattern(name: str, columns: Container[str]) -> bool:
 def fits(name: str, pattern: str) -> bool:
     """Only * is special, since brackets and question marks occur in real names."""
     return fnmatchcase(fold(name), fold(pattern).replace("[", "[[]").replace("?", "[?]"))
+
+
+def words(name: object) -> str:
+    """A heading as plain words: 'PatientID_2' is 'patient id 2'."""
+    gaps = r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])"
+    return " ".join(re.sub(gaps, " ", tidy(name)).casefold().split())

@@ -1,0 +1,87 @@
+"""Which columns point to a person, and so must never be analysed, saved or shown."""
+
+import re
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from dementia_kit.reading.dates import holds_dates
+from dementia_kit.reading.names import words
+
+DATES = "dates"
+NAMED = "named like an identifier or a note"
+TEXT = "identifiers or free text"
+NUMBERED = "a serial or patient number"
+
+_PERSON = r"(pt|pat|patient(en)?|subj?|subject|participant|person|client|proband|record|case|fall)"
+_KEY = re.compile(
+    rf"\b((r|p|e|u|gu|study|nacc|imageu|{_PERSON})?id|identifier|mrn|ssn|nhs|chi|bsn|cpr|pseudonym"
+    rf"|(hospital|study|chart|insurance|{_PERSON}) ?(no|nr|num|number|nummer|code|key))\b"
+    rf"|^({_PERSON}|index|nr|no|number|key|code|unnamed \d+)$"
+)
+_NAME = re.compile(r"\b((first|last|full|sur|fore|vor|nach)?name|initials|(pre)?nom|nombre|naam)\b")
+_PRIVATE = re.compile(
+    r"\b((zip|post|postal) ?code|zip|plz|(tele)?phone|barcode|accession|e ?mail|address|notes?"
+    r"|comments?|(exam|visit)?date|\w*datum)\b"
+)
+_BIRTH = re.compile(
+    r"\b((pt)?dob(yy|mm|dd)?|yob|born|birth ?(date|day|year|yr|month|mo|dt)|of birth|brthdtc?"
+    r"|geb(urts(datum|tag|jahr)| ?dat(um)?)|geboortedatum|naissance|nacimiento|nascita)\b|^birth$"
+)
+_OF_A_GROUP = re.compile(
+    r"\b(site|cent(re|er)|clinic|cohort|group|arm|event|visit|dx|diagnosis|drug|test|scanner|batch"
+    r"|plate|fam(ily)?(?! name)|pair|rater|country)\b"
+)
+_LONGEST_LABEL = 60  # characters
+_LARGEST_HEAD = 3e6  # mm³
+
+
+def identifying_columns(table: pd.DataFrame) -> dict[Hashable, str]:
+    """Names, patient numbers, dates and free text in a table of people, each with the reason."""
+    return {name: why for name, column in table.items() if (why := why_identifying(column))}
+
+
+def is_named_like_a_key(name: object) -> bool:
+    """Whether a heading promises a person's number or name, as 'site_id' does not."""
+    heading = words(name)
+    return bool(_KEY.search(heading) or _NAME.search(heading)) and not _OF_A_GROUP.search(heading)
+
+
+def why_identifying(column: pd.Series) -> str | None:
+    known, heading = column.dropna()[:5000], words(column.name)
+    is_number = is_numeric_dtype(known)
+    if known.empty or known.dtype.kind == "b":
+        return None
+    if _BIRTH.search(heading) and not re.search(r"\b(age|weight|country|sex|place)\b", heading):
+        return DATES
+    if is_number and (known.to_numpy(float) % 1).any():
+        return None
+    if (not is_number or known.max() > 1e4) and holds_dates(known):
+        return DATES
+    # A heading alone does not condemn a yes or no, or a score with few values.
+    n_distinct = known.nunique()
+    is_varied = n_distinct > max(2, len(known) / 4) or n_distinct == len(known)
+    is_named = is_named_like_a_key(column.name)
+    if is_number:
+        if is_varied and (is_named or _PRIVATE.search(heading)):
+            return NAMED
+        return NUMBERED if _is_numbering(known.to_numpy(float), n_distinct) else None
+    if _PRIVATE.search(heading) or (is_named and (is_varied or _NAME.search(heading))):
+        return NAMED
+    is_long = max(len(str(cell)) for cell in known.unique()) > _LONGEST_LABEL
+    return TEXT if n_distinct > max(5, len(known) / 2) or (is_long and n_distinct > 10) else None
+
+
+def _is_numbering(values: np.ndarray, n_distinct: int) -> bool:
+    """Whole numbers that hardly repeat, and are either consecutive or long and of one length."""
+    if n_distinct < max(3, 0.9 * len(values)):
+        return False
+    if n_distinct == len(values) >= 20 and np.ptp(values) < 2 * len(values):
+        return True
+    low, high = np.quantile(values, [0.1, 0.9])
+    if low < 1e5 or high > 10 * low:
+        return False
+    is_like_a_brain_volume = high < _LARGEST_HEAD and 1.05 < high / low < 2
+    return not is_like_a_brain_volume
