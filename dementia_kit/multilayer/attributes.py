@@ -1,5 +1,6 @@
 """Turning columns into small whole-number codes, which are all that the rules see."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -14,15 +15,26 @@ from dementia_kit.errors import InputError, require_known
 
 UNKNOWN = 255
 N_BINS = 32
+FEWEST_IN_BIN = 5
 
 
 @dataclass(frozen=True)
 class Attribute:
-    """One column: cut into bins at `cuts` if numeric, or matched against `levels` if nominal."""
+    """One column: cut into bins at `cuts` if numeric, or else matched against `levels`."""
 
     name: Any
     cuts: tuple[float, ...] = ()
     levels: tuple[str, ...] | None = None
+    ordered: bool = False  # whether the levels are the steps of a scale, from its lowest
+
+    @property
+    def is_nominal(self) -> bool:
+        return self.levels is not None and not self.ordered
+
+    @property
+    def is_scaled(self) -> bool:
+        """Whether its codes have an order, as those of any two labels do."""
+        return not self.is_nominal or self.n_codes == 2
 
     @property
     def n_codes(self) -> int:
@@ -33,7 +45,7 @@ class Attribute:
             positions, labels = _as_text(column)
             codes = {level: code for code, level in enumerate(self.levels)}
             return np.array([*(codes.get(label, UNKNOWN) for label in labels), UNKNOWN])[positions]
-        values = _as_numbers(column)
+        values = as_numbers(column)
         return np.where(np.isnan(values), UNKNOWN, np.searchsorted(self.cuts, values))
 
     def describe(self, first: int, end: int) -> str:
@@ -81,8 +93,13 @@ def _describe(column: pd.Series) -> Attribute:
         raise InputError(
             f"Column '{column.name}' holds dates or times. Leave it out, or turn it into a number."
         )
+    if getattr(column.dtype, "ordered", False) and column.nunique() > 1:
+        steps = _as_text(pd.Series(column.cat.categories))[1]
+        if len(steps) >= UNKNOWN:
+            raise InputError(f"Column '{column.name}' has too many ordered labels. Give numbers.")
+        return Attribute(column.name, levels=tuple(steps), ordered=True)
     if _holds_numbers(column):
-        return Attribute(column.name, cuts=_cuts(_as_numbers(column)))
+        return Attribute(column.name, cuts=_cuts(as_numbers(column)))
     # A level seen once makes nobody alike, and may well be an identifier.
     positions, labels = _as_text(column)
     counts = Counter(np.array(labels, object)[positions[positions >= 0]])
@@ -104,16 +121,33 @@ def _holds_numbers(column: pd.Series) -> bool:
 
 
 def _cuts(values: np.ndarray) -> tuple[float, ...]:
-    """Midway between neighbouring values: all of them if they are few, else at the quantiles."""
+    """Between neighbouring values: all of them if they are few, else at the quantiles.
+
+    Cuts are saved, so each bin holds several people and each cut is a round number in its gap.
+    """
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    below = np.arange(len(distinct) - 1)
+    gaps, below, total = np.arange(len(distinct) - 1), counts.cumsum(), counts.sum()
     if len(distinct) > N_BINS:
-        quantiles = np.arange(1, N_BINS) * counts.sum() / N_BINS
-        below = np.unique(np.searchsorted(counts.cumsum(), quantiles).clip(max=below[-1]))
-    return tuple((distinct[below] / 2 + distinct[below + 1] / 2).tolist())
+        quantiles = np.arange(1, N_BINS) * total / N_BINS
+        gaps = np.unique(np.searchsorted(below, quantiles).clip(max=gaps[-1]))
+    kept, last = [], 0
+    for gap, n_below in zip(gaps.tolist(), below[gaps].tolist(), strict=True):
+        if last + FEWEST_IN_BIN <= n_below <= total - FEWEST_IN_BIN:
+            kept.append(gap)
+            last = n_below
+    if len(gaps) and not kept:
+        kept = [gaps[np.abs(below[gaps] - total / 2).argmin()]]
+    return tuple(_round_between(*distinct[gap : gap + 2].tolist()) for gap in kept)
 
 
-def _as_numbers(column: pd.Series) -> np.ndarray:
+def _round_between(low: float, high: float) -> float:
+    """The midpoint, to the fewest digits that keep it in the middle half of the gap."""
+    half = max(high / 2 - low / 2, math.ulp(low))
+    cut = round(low / 2 + high / 2, -math.floor(math.log10(half) + 1e-9))
+    return cut if low <= cut < high else low
+
+
+def as_numbers(column: pd.Series) -> np.ndarray:
     try:
         values = column.to_numpy(float, na_value=np.nan)
     except (TypeError, ValueError) as error:

@@ -1,7 +1,6 @@
 """Multi-layer clustering as a scikit-learn estimator."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,31 +13,64 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from dementia_kit.errors import InputError, require_known
 from dementia_kit.multilayer.attributes import encode
 from dementia_kit.multilayer.layers import as_table, code_layers, content_order, name_layers
-from dementia_kit.multilayer.merging import merge_layers
 from dementia_kit.multilayer.prediction import Predictor
+from dementia_kit.multilayer.published import PublishedSteps
 from dementia_kit.multilayer.refined.predictor import MixturePredictor, refine
-from dementia_kit.multilayer.refined.seeds import choose_width
+from dementia_kit.multilayer.repeats import find_repeats
+from dementia_kit.multilayer.rules import Rules
 from dementia_kit.multilayer.similarity import (
     RuleLearner,
     count_shared_rules,
     default_width,
     require_memory,
 )
+from dementia_kit.stats.ranges import Ranges
+from dementia_kit.stats.thinning import evenly
 from dementia_kit.stats.workers import Workers
 from dementia_kit.storage import Savable
+
+_MOST_COMPARED = 3000  # people on whom the refined variant shows the paper's steps
 
 
 class MultiLayerClustering(Savable, ClusterMixin, BaseEstimator):
     """Clusters of people who are alike in every layer (Gamberger et al. 2016).
 
-    `layers` maps a name to its columns; without it, all columns form one layer. `rule_width` is
-    about the share of people that a rule covers. `learner` is "rules" or "forest".
+    Parameters
+    ----------
+    layers : dict, optional
+        Each layer's name and a list of its columns. Without it, all columns form one layer.
+    n_rules : int
+        Rules learnt for each layer.
+    rule_width : float, optional
+        About the share of people that a rule covers.
+    learner : "rules" or "forest"
+        What learns the rules.
+    variant : "paper" or "refined"
+        The published method, or a mixture model that sees past severity. The refined variant's
+        clusters do not depend on the rules, which it learns only when asked for them.
+    random_state : int
+        The seed of the rules.
+    n_jobs : int
+        Threads; −1 is one for each core.
+    show_progress : bool
+        Whether a long step shows a bar.
 
-    After `fit`, `labels_` has 0 for the largest cluster and −1 for people who stay alone, and
-    `merges_` has a row per merge, naming clusters by the position of one of their rows.
+    Attributes
+    ----------
+    labels_ : array
+        Each row's cluster: 0 is the largest, and −1 is none.
+    copies_ : dict
+        Each column that was left out because it only repeats another, and that other.
+    layers_ : dict
+        The layers without those columns.
 
-    `variant="refined"` chooses the width, and treats the merged clusters as seeds of a mixture
-    model, which gives `labels_`.
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> table = load_wine(as_frame=True).data
+    >>> model = MultiLayerClustering(variant="refined").fit(table)
+    >>> model.score_people(table).columns.tolist()
+    ['cluster', 'strength', 'outside']
     """
 
     def __init__(
@@ -68,34 +100,44 @@ class MultiLayerClustering(Savable, ClusterMixin, BaseEstimator):
         learner = RuleLearner(self.n_rules, self.rule_width, self.learner, self.random_state)
         table, workers = as_table(X), self._workers()
         columns = name_layers(self.layers, table)
-        require_memory(len(table), len(columns), self.n_rules)
         layers = code_layers(table, columns)
+        copies = find_repeats(table, layers)
+        layers = {name: layer.without(copies) for name, layer in layers.items()}
+        columns = {name: [c for c in of if c not in copies] for name, of in columns.items()}
+        ranges = Ranges.learn(table, [column for of in columns.values() for column in of])
         order = content_order(table, layers)
-        codes = [layer.codes[order] for layer in layers.values()]
-        ordered = [layers[name].take(order) for name in sorted(layers, key=str)]
-        if self.variant == "refined" and learner.width is None:
-            learner = replace(learner, width=choose_width(learner, ordered, workers))
+        rows = order if self.variant == "paper" else order[evenly(len(order), _MOST_COMPARED)]
+        compared = {name: layer.take(rows) for name, layer in layers.items()}
+        steps = PublishedSteps(compared, rows, learner, workers)
 
-        rules = [learner.learn(layer, workers) for layer in layers.values()]
-        counts, scales = count_shared_rules(rules, codes, workers)
-        merging = merge_layers(counts, scales, workers)
         predictor: Predictor | MixturePredictor
         if self.variant == "refined":
-            predictor, labels = refine(ordered, counts, merging.labels, workers)
+            ordered = [layers[name].take(order) for name in sorted(layers, key=str)]
+            predictor, labels = refine(ordered, workers)
         else:
-            predictor, labels = Predictor.learn(rules, codes, merging.labels), merging.labels
+            rules, _, labels, _ = steps.results()
+            codes = [layer.codes for layer in compared.values()]
+            predictor = Predictor.learn(list(rules.values()), codes, labels)
 
         self.n_features_in_ = table.shape[1]
         self.layers_ = columns
+        self.copies_ = copies
+        self.ranges_ = ranges
         self.order_ = order
-        self.rule_width_ = learner.width or default_width(len(table))
-        self.rules_ = dict(zip(columns, rules, strict=True))
-        self.scales_ = dict(zip(columns, scales, strict=True))
+        self.rule_width_ = learner.width or default_width(len(rows))
         self.labels_ = labels[order.argsort()]
-        merges = merging.merges
-        self.merges_ = merges.assign(first=order[merges["first"]], second=order[merges["second"]])
         self.predictor_ = predictor
+        self._steps = steps
         return self
+
+    @property
+    def rules_(self) -> dict[str, Rules]:
+        return self._steps.results().rules
+
+    @property
+    def merges_(self) -> pd.DataFrame:
+        """A row for each merge of the paper's method, which names clusters by one of their rows."""
+        return self._steps.results().merges
 
     def similarity(self, table: Any, rows: ArrayLike | None = None) -> dict[str, np.ndarray]:
         """Each layer's EST, for the whole table or for the given row positions in their order."""
@@ -107,7 +149,8 @@ class MultiLayerClustering(Savable, ClusterMixin, BaseEstimator):
         require_memory(len(people), len(rules), self.n_rules, extra_bytes_per_pair=8 * len(rules))
         codes = [encode(people, layer.attributes) for layer in rules]
         counts, _ = count_shared_rules(rules, codes, self._workers())
-        return {name: counts[k] * scale for k, (name, scale) in enumerate(self.scales_.items())}
+        scales = self._steps.results().scales
+        return {name: counts[k] * scale for k, (name, scale) in enumerate(scales.items())}
 
     def predict(self, X: Any) -> np.ndarray:
         """Each person's cluster, or −1 for none. Clusters of under five take no new people."""

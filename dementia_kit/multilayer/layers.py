@@ -1,6 +1,6 @@
 """The user's table and layers, checked and coded."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,10 @@ class Layer:
 
     def take(self, rows: np.ndarray) -> "Layer":
         return Layer(self.attributes, self.codes[rows])
+
+    def without(self, names: Container[Hashable]) -> "Layer":
+        kept = [k for k, attribute in enumerate(self.attributes) if attribute.name not in names]
+        return Layer([self.attributes[k] for k in kept], self.codes.take(kept, axis=1))
 
 
 def as_table(table: Any) -> pd.DataFrame:

@@ -28,7 +28,21 @@ class Merging:
 
 
 def crv(est: ArrayLike, members: Sequence[int]) -> float:
-    """Squared deviations of the members' rows from their mean inside and outside the cluster."""
+    """Squared deviations of the members' rows from their mean inside and outside the cluster.
+
+    Parameters
+    ----------
+    est : square array
+        One layer's example similarity table.
+    members : sequence of int
+        The row positions of the cluster's people.
+
+    Examples
+    --------
+    >>> est = [[1.0, 0.8, 0.1], [0.8, 1.0, 0.1], [0.1, 0.1, 1.0]]
+    >>> round(crv(est, [0, 1]), 2)
+    0.04
+    """
     table = _as_est(est)
     positions = np.asarray(list(members))
     if positions.dtype.kind not in "iu" or not np.isin(positions, np.arange(len(table))).all():
@@ -42,6 +56,17 @@ def merge_clusters(ests: Sequence[ArrayLike]) -> Merging:
     """Merge the pair whose smallest DIFF over the layers is largest, while that is positive.
 
     Of tied pairs, the one holding the earliest row goes first, with its earliest partner.
+
+    Parameters
+    ----------
+    ests : list of square arrays
+        An example similarity table for each layer, with the same people in the same order.
+
+    Examples
+    --------
+    >>> est = [[1.0, 0.8, 0.1], [0.8, 1.0, 0.1], [0.1, 0.1, 1.0]]
+    >>> merge_clusters([est]).labels.tolist()
+    [0, 0, -1]
     """
     tables = [_as_est(est) for est in ests]
     if len({table.shape for table in tables}) != 1:

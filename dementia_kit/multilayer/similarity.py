@@ -12,7 +12,8 @@ from dementia_kit.multilayer.attributes import canonical_order
 from dementia_kit.multilayer.forest import forest_rules
 from dementia_kit.multilayer.kernels.growth import grow_rules
 from dementia_kit.multilayer.kernels.pair_counts import count_pairs
-from dementia_kit.multilayer.layers import Layer, as_table, code_layers, name_layers
+from dementia_kit.multilayer.layers import ONLY_LAYER, Layer, as_table, code_layers, name_layers
+from dementia_kit.multilayer.repeats import find_repeats
 from dementia_kit.multilayer.rules import Rules
 from dementia_kit.stats.memory import available_bytes
 from dementia_kit.stats.workers import Workers
@@ -60,11 +61,26 @@ def example_similarity(
     learner: str = "rules",
     random_state: int = 0,
 ) -> np.ndarray:
-    """The EST of one layer: the rules that cover each pair of rows, over the largest such count."""
+    """The EST of one layer: the rules that cover each pair of rows, over the largest such count.
+
+    Parameters
+    ----------
+    frame : data frame or array
+        A row for each person, and the layer's columns. Values may be missing.
+    n_rules, rule_width, learner, random_state
+        As for `MultiLayerClustering`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> example_similarity(load_wine().data, n_rules=1000).shape
+    (178, 178)
+    """
     settings = RuleLearner(n_rules, rule_width, learner, random_state)
     table = as_table(frame)
     require_memory(len(table), 1, n_rules, extra_bytes_per_pair=8)
-    [layer] = code_layers(table, name_layers(None, table)).values()
+    layers = code_layers(table, name_layers(None, table))
+    layer = layers[ONLY_LAYER].without(find_repeats(table, layers))
     rules = settings.learn(layer, Workers())
     counts, scale = count_shared_rules([rules], [layer.codes], Workers())
     return counts[0] * scale[0]
@@ -90,8 +106,8 @@ def require_memory(
     if needed > 0.9 * free:
         raise InputError(
             f"Comparing every pair of {n_people:,} people needs about {needed / _GIB:.1f} GiB of "
-            f"memory, and {free / _GIB:.1f} GiB is free. Use a larger machine, or cluster a random "
-            "part of the cohort and score the others with the saved model."
+            f"memory, and {free / _GIB:.1f} GiB is free. Use the refined variant or a larger "
+            "machine, or cluster a random part of the cohort and score the others with its model."
         )
 
 

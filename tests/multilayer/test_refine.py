@@ -51,7 +51,6 @@ def test_the_density_is_that_of_a_normal_over_each_persons_known_values(seed, n_
 def test_subgroups_are_found_despite_floors_and_gaps_and_the_bulk_is_no_cluster(planted):
     _, model, groups = planted
     assert best_matches(groups, model.labels_)["f1"].min() > 0.9
-    assert model.rule_width_ in (0.1, 0.2, 0.3)
 
 
 def test_it_finds_the_wines_cultivars():

@@ -19,7 +19,7 @@ def mixed_table(n, seed=0):
     values = rng.normal(size=(n, 1)) + 0.7 * rng.normal(size=(n, 5))
     table = pd.DataFrame(values, columns=list("abcde"))
     table["d"] = table["d"].round()
-    table["e"] = pd.cut(table["e"], [-9, -0.5, 0.5, 9], labels=["low", "mid", "high"])
+    table["e"] = pd.cut(table["e"], [-9, -0.5, 0.5, 9], labels=["low", "mid", "high"], ordered=False)
     return table.mask(rng.random(table.shape) < 0.05)
 
 
@@ -106,10 +106,11 @@ def test_units_column_order_and_the_spelling_of_labels_change_nothing():
 
 def test_a_rule_reads_as_its_tests():
     table = pd.DataFrame({"age": [60, 70, 80, 80], "sex": ["F", "F", "M", "M"]})
+    table = pd.concat([table] * 5)
     attributes = describe_columns(table, ["age", "sex"])
     rules = Rules(attributes, np.int32([[[1, 3], [0, 2], [4, 5], [0, 0]]]))
     assert rules.describe(0) == ["age > 65", "age ≤ 75", "sex is F"]
-    assert rules.cover(encode(table, attributes))[0][0, 0] == 0b0010
+    assert rules.cover(encode(table[:4], attributes))[0][0, 0] == 0b0010
 
 
 @pytest.mark.parametrize(

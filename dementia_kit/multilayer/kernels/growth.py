@@ -32,7 +32,7 @@ def grow_rules(
 ) -> Rules:
     """`n_rules` rules, or fewer where hardly any beats chance."""
     starts = boundary_starts(attributes)
-    is_nominal = np.array([attribute.levels is not None for attribute in attributes])
+    is_nominal = np.array([attribute.is_nominal for attribute in attributes])
     queue = codes[np.random.default_rng(seed).permutation(len(codes))]
     n_sampled = min(len(codes), TILE)
     fewest, enough = coverage_range(width, n_sampled)

@@ -18,7 +18,7 @@ from dementia_kit.multilayer.refined.joining import join_components
 from dementia_kit.multilayer.refined.mixture import Mixture
 from dementia_kit.multilayer.refined.scores import Scale, is_scaled
 from dementia_kit.multilayer.refined.search import search_mixture
-from dementia_kit.multilayer.refined.seeds import find_seeds, principal_seeds, without_small
+from dementia_kit.multilayer.refined.seeds import principal_seeds, without_small
 from dementia_kit.stats.workers import Workers
 
 _STRAY_WEIGHT = 0.01
@@ -84,10 +84,8 @@ class MixturePredictor:
         )
 
 
-def refine(
-    layers: Sequence[Layer], counts: np.ndarray, labels: np.ndarray, workers: Workers
-) -> tuple[MixturePredictor, np.ndarray]:
-    """A predictor and everyone's cluster, from the ESTs' `counts` and the CRV clusters."""
+def refine(layers: Sequence[Layer], workers: Workers) -> tuple[MixturePredictor, np.ndarray]:
+    """A predictor and everyone's cluster."""
     attributes = [attribute for layer in layers for attribute in layer.attributes]
     codes = np.hstack([layer.codes for layer in layers])
     layer_of = np.repeat(np.arange(len(layers)), [len(layer.attributes) for layer in layers])
@@ -95,9 +93,7 @@ def refine(
     with threadpool_limits(1):  # sums taken in another order could tip a close decision
         scale = Scale.learn(attributes, codes)
         scores = scale.score(codes)
-        starts = [find_seeds(counts, labels), principal_seeds(scores.values)]
-        fits = [search_mixture(scores, layer_of[is_numeric], seeds, workers) for seeds in starts]
-        fit = max(fits, key=lambda fit: fit.support)
+        fit = search_mixture(scores, layer_of[is_numeric], principal_seeds(scores.values), workers)
         groups = join_components(fit.mixture, fit.shares)
         predictor = MixturePredictor(scale, layer_of, fit.mixture, scores.level_shares, groups)
         placed = without_small(predictor.assign(codes)[0], MIN_CLUSTER)

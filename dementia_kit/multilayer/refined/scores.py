@@ -70,7 +70,7 @@ class Scale:
             shares = (counts + 1e-3) / (counts + 1e-3).sum()
             within = _variance_in_bins(shares)
             between = np.sqrt(1 - shares @ within)
-            values[row, : len(shares)] = between * _unskew(_bin_centres(attribute.cuts), shares)
+            values[row, : len(shares)] = between * _unskew(_bin_centres(attribute), shares)
             blur[row, : len(shares)] = BLUR + within
         # Rounding removes the last digits, in which one unit of measurement differs from another.
         return cls(attributes, values.round(4), blur.round(4))
@@ -94,13 +94,14 @@ class Scale:
 
 def is_scaled(attribute: Attribute) -> bool:
     """Two categories count as 0 and 1, so that sex can go with head size without splitting all."""
-    return attribute.levels is None or attribute.n_codes == 2
+    return attribute.is_scaled
 
 
-def _bin_centres(cuts: Sequence[float]) -> np.ndarray:
+def _bin_centres(attribute: Attribute) -> np.ndarray:
     """The outer bins count as no wider than their neighbours, which pulls in any outlier."""
+    cuts = attribute.cuts
     if len(cuts) < 2:
-        return np.array([0.0, 1.0])
+        return np.arange(float(attribute.n_codes))
     edges = np.pad(np.divide(cuts, np.abs(cuts).max()), 1, "reflect", reflect_type="odd")
     return (edges[1:] + edges[:-1]) / 2
 
