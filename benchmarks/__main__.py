@@ -7,26 +7,27 @@ from pathlib import Path
 import click
 
 FOLDER = Path(__file__).parent
-SPEED = ("baseline", "scaling", "limits", "workloads", "mcd", "reports")
-QUALITY = ("rule_width", "held_out", "paper_matches", "recovery", "tuning", "calibration")
+NAMES = sorted(
+    path.stem for path in FOLDER.glob("*.py") if "\ndef run(" in path.read_text(encoding="utf-8")
+)
 
 
 @click.command(help=__doc__)
-@click.argument("names", nargs=-1, type=click.Choice(SPEED + QUALITY))
+@click.argument("names", nargs=-1, type=click.Choice(NAMES))
 @click.option(
     "--data",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A folder that holds dermatology.csv. Without it, that table is left out.",
+    help="A folder of outside tables, which the kit may not ship. Without it, they are left out.",
 )
 def main(names: tuple[str, ...], data: Path | None) -> None:
-    for name in names or SPEED + QUALITY:
+    for name in names or NAMES:
         module = import_module(f"benchmarks.{name}")
         takes_data = "data" in inspect.signature(module.run).parameters
         results = module.run(data=data) if takes_data else module.run()
         results.to_csv(FOLDER / "results" / f"{name}.csv", index=False, float_format="%.4g")
         click.echo(f"\n{name}\n{results.to_string(index=False, float_format='{:.3g}'.format)}")
-        if name == "scaling":
-            module.plot(results, FOLDER.parent / "docs" / "images" / "scaling.png")
+        if hasattr(module, "plot"):
+            module.plot(results, FOLDER.parent / "docs" / "images" / f"{name}.png")
 
 
 if __name__ == "__main__":

@@ -24,8 +24,9 @@ def score_file(
     content = to_csv(results, simulated=saved.simulated or cohort.simulated)
 
     if out is None or out.is_dir():
-        out = (out or Path("scores")) / f"{data.stem}_{_model_name(model_path)}.csv"
-    # Only an earlier result may be replaced. The input is never one: it has other columns.
+        out = _free_name(out or Path("scores"), f"{data.stem}_{_model_name(model_path)}", content)
+    # A file that was named may be replaced, if it is an earlier result.
+    # The input is never one: it has other columns.
     if out.exists() and out.read_bytes().splitlines()[:1] != content.splitlines()[:1]:
         raise InputError(f"'{out}' exists and would be overwritten. Give --out another name.")
     if not out.parent.exists():
@@ -38,12 +39,26 @@ def score_file(
     if missing.any():
         gaps = [f"{name} ({cells:,})" for name, cells in missing.items() if cells]
         lines.append(f"Missing cells: {listing(gaps)}.")
+    if "outside" in results and (far := results["outside"][results["outside"] != ""]).size:
+        lines.append(
+            f"Not placed, as far outside the fitted cohort: {count(len(far), 'person', 'people')}, "
+            f"in {listing(far.unique())}. The column 'outside' says who."
+        )
     if saved.simulated:
         lines.append(
             "Warning: this model was fitted on SIMULATED data, so its results say nothing about "
             "real people. Make the report on your own cohort, and use the model saved with it."
         )
     return [*lines, f"Wrote the results of {count(len(results), 'person', 'people')} to {out}"]
+
+
+def _free_name(folder: Path, stem: str, content: bytes) -> Path:
+    """Two sites may both call their file export.csv, so other results are never replaced."""
+    path, number = folder / f"{stem}.csv", 1
+    while path.exists() and path.read_bytes() != content:
+        number += 1
+        path = folder / f"{stem}_{number}.csv"
+    return path
 
 
 def _find_model(path: Path) -> Path:

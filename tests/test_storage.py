@@ -9,10 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import dementia_kit
 from dementia_kit import InputError, load_model
 from dementia_kit.cohorts.people import read_cohort
 from dementia_kit.cohorts.simulated_unm import draw_unm_table
-from dementia_kit.storage import FORMAT_VERSION, KINDS
+from dementia_kit.storage import FORMAT_VERSION, Savable
 
 FOLDER = Path(__file__).parent / "saved_models"
 KEPT = sorted(FOLDER.glob("*.model.json"))
@@ -50,7 +51,9 @@ def test_a_kept_model_still_gives_its_results(kit, path):
 
 def test_each_kind_is_kept_in_todays_format():
     contents = [json.loads(path.read_bytes()) for path in KEPT]
-    assert {c["kind"] for c in contents if c["version"] == FORMAT_VERSION} == set(KINDS)
+    public = [getattr(dementia_kit, name) for name in dementia_kit.__all__]
+    kinds = {it.__name__ for it in public if isinstance(it, type) and issubclass(it, Savable)}
+    assert {c["kind"] for c in contents if c["version"] == FORMAT_VERSION} == kinds
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -137,3 +140,26 @@ def test_a_mistake_in_scoring_is_named_and_writes_nothing(kit, saved, arguments,
     run = kit("score", *(saved["severity"][1] if a == "MODEL" else a for a in arguments.split()))
     assert run.code == 1 and message in run.said
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_another_sites_file_of_the_same_name_replaces_nothing(kit, saved):
+    for site in (1, 2, 1):
+        Path(f"site{site}").mkdir(exist_ok=True)
+        people(site).to_csv(f"site{site}/export.csv")
+        assert kit("score", saved["severity"][1], f"site{site}/export.csv").code == 0
+    firsts = {path.name: pd.read_csv(path)["ID"][0] for path in Path("scores").glob("*.csv")}
+    assert firsts == {"export_severity.csv": "MRN1000", "export_severity_2.csv": "MRN2000"}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_one_person_in_other_units_stops_the_scoring(kit, saved, name):
+    people(1).dropna().head(1).assign(PSMD=0.4).to_csv("new.csv")
+    run = kit("score", saved[name][1], "new.csv")
+    assert run.code == 1 and "'PSMD' seems to be in other units" in run.said
+
+
+def test_results_carry_the_verdicts_once_saved(saved, tmp_path):
+    model = load_model(saved["refined"][1])
+    model.keep_verdicts(pd.Series({0: "a stage", 1: "a subtype"})).save(tmp_path / "m")
+    results = load_model(tmp_path / "m").score_people(people(1))
+    assert set(results.loc[results["cluster"] == "0", "verdict"]) == {"a stage"}

@@ -74,7 +74,7 @@ def adjustment_methods(study: Study, adjustment: Adjustment) -> str:
     if adjustment.coding_:
         causes = named(list(adjustment.coding_))
         sentences.append(f"The effects of {causes} were removed by regression in {who}.")
-    if adjustment.effects_:
+    if len(adjustment.sites_) > 1:
         sentences.append(
             f"The shift and scale of each of {len(adjustment.sites_)} sites were removed by ComBat "
             "(Johnson, Li and Rabinovic 2007)"

@@ -1,6 +1,7 @@
 """Taking site, age and the like out of measurements, before any method sees them."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import asdict
 from itertools import compress
 from typing import Any, Self
@@ -24,7 +25,13 @@ from dementia_kit.stats.ranges import Ranges
 from dementia_kit.stats.regression import fit_lines, residuals
 from dementia_kit.stats.roles import guess_diagnosis
 from dementia_kit.stats.scales import Scale
-from dementia_kit.stats.site_effects import FEWEST_AT_SITE, SiteEffects, dummies, site_effects
+from dementia_kit.stats.site_effects import (
+    FEWEST_AT_SITE,
+    SiteEffects,
+    dummies,
+    effects_of_other_sites,
+    site_effects,
+)
 from dementia_kit.storage import Savable
 
 _FEWEST_VALUES = 7  # a rating with fewer has no room to be adjusted
@@ -93,12 +100,10 @@ class Adjustment(Savable, BaseEstimator):
         learners = group == 0 if controls.any() else np.ones(len(table), bool)
         self.n_learners_ = int(learners.sum())
         values = self._fit_covariates(table, np.hstack([dummies(site), dummies(group)]), learners)
-        if len(self.sites_) > 1:
+        if self.site:
             named = pd.Categorical.from_codes(site, self.sites_)
             frame = pd.DataFrame(values, columns=self.columns_)
-            self.effects_ = site_effects(frame, named, group, self.from_controls_)
-            # Near a floor, a site's spread tells how many are off the floor, and not its scale.
-            self.effects_.scale[:, [scale.has_limit for scale in self.scales_]] = 1
+            self._keep(site_effects(frame, named, group, self.from_controls_))
         return self
 
     def transform(self, table: pd.DataFrame, *, by_diagnosis: bool = False) -> pd.DataFrame:
@@ -112,7 +117,7 @@ class Adjustment(Savable, BaseEstimator):
         if not self.columns_:
             return table
         measured = numbers(table, self.columns_)
-        values = self._modelled(measured) - self._terms(table) @ self.slopes_
+        values = self._without_covariates(table)
         is_placed = (site := self._site(table)) >= 0
         if effects := self.effects_:
             unlearnt = np.isnan(effects.shift[site]) & ~np.isnan(values) & is_placed[:, None]
@@ -130,6 +135,27 @@ class Adjustment(Savable, BaseEstimator):
         values[~is_placed] = np.nan
         adjusted = pd.DataFrame(values, table.index, self.columns_)
         return pd.concat([table.drop(columns=self.columns_), adjusted], axis=1)[table.columns]
+
+    def with_sites(self, table: pd.DataFrame, is_control: Any = None) -> Self:
+        """A copy for another cohort, whose sites are brought onto the fitted cohort's level.
+
+        They are learnt as the first ones were: from the controls, or within the diagnoses.
+        """
+        other = copy(self)
+        if self.effects_ is None:
+            return other
+        other.sites_ = categories(column(table, str(self.site)))[1]
+        if self.from_controls_ and is_control is None:
+            raise InputError(
+                "The first sites were learnt from controls, so new ones need them too."
+            )
+        site = other._site(table)
+        rows = (site >= 0) & (control_mask(table, is_control) if self.from_controls_ else True)
+        named, learners = pd.Categorical.from_codes(site[rows], other.sites_), table[rows]
+        values, group = self._without_covariates(learners), self._group(learners)
+        who = "controls" if self.from_controls_ else "people"
+        other._keep(effects_of_other_sites(self.effects_, values, named, group, who))
+        return other
 
     def before(self, model: Any) -> Any:
         """A model that was fitted to adjusted values, made ready for people as measured."""
@@ -163,7 +189,16 @@ class Adjustment(Savable, BaseEstimator):
         is_sparse = (~np.isnan(values[rows])).sum(axis=0) < fewest
         self.slopes_[:, is_sparse] = 0
         self.too_sparse_ = list(compress(self.columns_, is_sparse))
-        return values - self._terms(table) @ self.slopes_
+        return self._without_covariates(table)
+
+    def _keep(self, effects: SiteEffects) -> None:
+        # Near a floor, a site's spread tells how many are off the floor, and not its scale.
+        effects.scale[:, [scale.has_limit for scale in self.scales_]] = 1
+        self.effects_ = effects
+
+    def _without_covariates(self, table: pd.DataFrame) -> np.ndarray:
+        terms = np.nan_to_num(self._raw_terms(table) - self.centres_)
+        return self._modelled(numbers(table, self.columns_)) - terms @ self.slopes_
 
     def _modelled(self, measured: np.ndarray) -> np.ndarray:
         return np.column_stack(list(map(Scale.modelled, self.scales_, measured.T)))
@@ -176,9 +211,6 @@ class Adjustment(Savable, BaseEstimator):
                 blocks.append(np.full((len(table), 1), np.nan))
                 blocks[-1][is_known, 0] = term
         return np.hstack(blocks)
-
-    def _terms(self, table: pd.DataFrame) -> np.ndarray:
-        return np.nan_to_num(self._raw_terms(table) - self.centres_)
 
     def _site(self, table: pd.DataFrame) -> np.ndarray:
         if self.site is None:
@@ -219,6 +251,7 @@ class Adjustment(Savable, BaseEstimator):
         if self.effects_:
             state["effects"] = [np.where(np.isnan(x), None, x).tolist() for x in self.effects_]
             state |= {"protected": self.protected_, "groups": self.groups_}
+            state["from_controls"] = self.from_controls_
         return state
 
     @classmethod
@@ -231,6 +264,7 @@ class Adjustment(Savable, BaseEstimator):
         parts = [np.array(part, dtype=float) for part in state.get("effects", [])]
         self.effects_ = SiteEffects(*parts) if parts else None
         self.protected_, self.groups_ = state.get("protected"), state.get("groups", [])
+        self.from_controls_ = state.get("from_controls", False)
         return self
 
 

@@ -21,6 +21,7 @@ class SiteEffects(NamedTuple):
     shift: np.ndarray
     scale: np.ndarray
     level_by_group: np.ndarray  # a row a diagnosis: the level as sva takes it
+    spread: np.ndarray  # the standard deviation about that level, within sites
 
 
 def site_effects(
@@ -29,7 +30,9 @@ def site_effects(
     """`group` numbers the diagnoses, whose differences are kept. Any controls are group 0."""
     y, at = values.to_numpy(), [site.codes == k for k in range(len(site.categories))]
     sites, groups = dummies(site.codes), dummies(group)
-    _require_overlap(site, at, group, has_controls)
+    learners, who = (group == 0, "controls") if has_controls else (group >= 0, "people")
+    _require_enough(site, [(rows & learners).sum() for rows in at], who)
+    _require_overlap(site, group)
     lines = fit_lines(np.hstack([sites, groups]), y)
     effects = np.vstack([np.zeros(y.shape[1]), lines[1 + sites.shape[1] :]])
     level = np.nanmean(y - effects[group], axis=0) + effects
@@ -47,7 +50,20 @@ def site_effects(
     by_site = np.array([_mean(level[group[rows]], weights[rows]) for rows in at])
     is_alone = np.isfinite(shift).sum(axis=0) < 2  # measured at one site only
     shift[:, is_alone], scale[:, is_alone] = 0 * shift[:, is_alone], 1
-    return SiteEffects(by_site, shift * spread, scale, level)
+    return SiteEffects(by_site, shift * spread, scale, level, spread)
+
+
+def effects_of_other_sites(
+    fitted: SiteEffects, values: np.ndarray, site: pd.Categorical, group: np.ndarray, who: str
+) -> SiteEffects:
+    """What brings these people, at sites of their own, onto the fitted ones' level and spread."""
+    at = [site.codes == k for k in range(len(site.categories))]
+    _require_enough(site, [rows.sum() for rows in at], who)
+    level, weights = fitted.level_by_group[group], (~np.isnan(values)).astype(float)
+    found = [shift_and_scale((values - level)[rows] / fitted.spread, weights[rows]) for rows in at]
+    shift, scale = (np.array(part) for part in zip(*found, strict=True))
+    by_site = np.array([level[rows].mean(axis=0) for rows in at])
+    return fitted._replace(level=by_site, shift=shift * fitted.spread, scale=scale)
 
 
 def dummies(codes: np.ndarray) -> np.ndarray:
@@ -92,17 +108,17 @@ def _discount_patients(
         weights[rows & is_patient] /= 1 + n_here * disease
 
 
-def _require_overlap(
-    site: pd.Categorical, at: list[np.ndarray], group: np.ndarray, has_controls: bool
-) -> None:
-    who = "controls" if has_controls else "people"
-    for name, rows in zip(site.categories, at, strict=True):
-        if (n := (rows & (group == 0) if has_controls else rows).sum()) < FEWEST_AT_SITE:
+def _require_enough(site: pd.Categorical, sizes: list[int], who: str) -> None:
+    for name, size in zip(site.categories, sizes, strict=True):
+        if size < FEWEST_AT_SITE:
             raise InputError(
-                f"Site '{name}' has {n} {who}, so what the site does cannot be told from disease. "
-                f"Each site needs {FEWEST_AT_SITE}. Leave it out with `keep`, merge it with a "
-                "site that measures alike, or do not adjust for site."
+                f"Site '{name}' has {size} {who}, so what the site does cannot be told from "
+                f"disease. Each site needs {FEWEST_AT_SITE}. Leave it out with `keep`, merge it "
+                "with a site that measures alike, or do not adjust for site."
             )
+
+
+def _require_overlap(site: pd.Categorical, group: np.ndarray) -> None:
     if group.max() > 0:
         within = residuals(dummies(site.codes), np.eye(group.max() + 1)[group])
         overlap = within.T @ within

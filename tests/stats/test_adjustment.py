@@ -135,3 +135,13 @@ def test_it_is_refitted_and_saved_with_its_model(tmp_path):
     pd.testing.assert_frame_equal(loaded.score_people(table.drop(columns="ill")), by_hand)
     with pytest.raises(InputError, match=r"'m0' .* other units"):
         loaded.score_people(table.assign(m0=table["m0"] / 1000))
+
+
+def test_another_cohorts_site_is_brought_onto_the_first_ones_level():
+    table, truth = cohort(n=6000)
+    first, second = table[table["site"] == "A"], table[table["site"] == "C"]
+    adjustment = fitted(first)
+    adjusted = adjustment.with_sites(second, ~second["ill"]).transform(second)
+    offset = (adjustment.transform(first)[COLUMNS] - truth).mean()
+    assert ((adjusted[COLUMNS] - truth).mean() - offset).abs().max() < 0.25
+    assert adjustment.sites_ == ["A"]

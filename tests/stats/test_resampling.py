@@ -4,6 +4,7 @@ import socket
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pandas as pd
 import psutil
@@ -94,3 +95,17 @@ def test_without_dask_the_message_says_how_to_get_it(client, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InputError, match=r"pip install .*\[dask\]"):
         run_refits([os.getpid], QUIET, client.scheduler.address)
+
+
+def test_a_lone_single_threaded_worker_does_the_work_and_its_loss_is_reported(monkeypatch):
+    monkeypatch.setattr(resampling, "_WORKER_SECONDS", 0.5)
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **LOOPBACK) as cluster:
+        address = cluster.scheduler_address
+        assert os.getpid() not in run_refits([os.getpid] * 3, QUIET, address)
+        with ThreadPoolExecutor(1) as pool:
+            running = pool.submit(run_refits, [partial(time.sleep, 0.2)] * 500, QUIET, address)
+            while not cluster.scheduler.tasks:
+                time.sleep(0.01)
+            cluster.scale(0)
+            with pytest.raises(InputError, match="no workers"):
+                running.result()
