@@ -38,8 +38,8 @@ def open_study(
 
     Examples
     --------
-    >>> study = open_study(example="unm")
-    >>> study.table.shape[0], int(study.is_control.sum())  # doctest: +SKIP
+    >>> study = open_study("my-study/study.yml")
+    >>> study.table[study.is_control].describe()
     """
     fields = Settings.model_fields
     require_known("setting", settings, fields)
