@@ -1,0 +1,1 @@
+"""Whether groups matter: decline, time to an event, trial size and replication."""
