@@ -5,7 +5,7 @@ import os
 import shlex
 import signal
 import sys
-import time
+from contextlib import closing
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -44,6 +44,8 @@ def commands() -> None:
 @_pairs
 @click.option("--out", type=_path, default="reports", metavar="DIR", help="Default: reports.")
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler to resample on.")
+@click.option("--replace", is_flag=True, help="Overwrite results that are from other data.")
+@click.option("--jobs", "at_once", type=click.IntRange(1), metavar="N", help="Notebooks at once.")
 def report(
     names: tuple[str, ...],
     data: Path | None,
@@ -51,16 +53,19 @@ def report(
     pairs: Pairs,
     out: Path,
     scheduler: str | None,
+    replace: bool,
+    at_once: int | None,
 ) -> None:
     """Run notebooks and write each as an HTML report.
 
-    NAME is adni_clustering, cohort_clustering, unm_double_dichotomy, cognition_correlation or the
-    path of a notebook. With no NAME, those that suit the data and the study file are run.
+    NAME is one of the kit's notebooks, such as cohort_clustering, or the path of your own. With no
+    NAME, those that suit the data and the study file are run.
     """
+    from dementia_kit.running import publishing
     from dementia_kit.running.execution import NotebookFailed
-    from dementia_kit.running.making import make_report
+    from dementia_kit.running.making import make_reports
+    from dementia_kit.running.origins import Origin
     from dementia_kit.running.planning import plan, remarks
-    from dementia_kit.running.publishing import check_replaceable
     from dementia_kit.study.parameters import Setting, read_study
 
     typed = dict(pairs) | ({"scheduler": scheduler} if scheduler else {})
@@ -72,23 +77,31 @@ def report(
     if not (params or data or "data" in settings) and Path("study.yml").exists():
         _tell("Note: study.yml is not being used. To use it, add --params study.yml.")
 
+    publishing.clear_drafts(out)
     jobs = plan(names, settings, data)
-    for remark in remarks(jobs, [name for name in typed if name in settings], study_folder):
+    # One study file serves all notebooks, so those that are named need not use all of it.
+    for remark in remarks(jobs, [n for n in settings if n in typed or not names], study_folder):
         _tell(f"Note: {remark}")
-    for job in jobs:
-        check_replaceable(out, job.name)
-    failures = 0
-    for job in jobs:
-        start = time.monotonic()
-        try:
-            make_report(job, out)
-            print(f"Wrote {out / job.name}.html in {time.monotonic() - start:.0f} s", flush=True)
-        except NotebookFailed as failure:
-            _tell(f"Error: {job.name} stopped. {failure}")
-            failures += 1
-        except KeyboardInterrupt:
-            _tell(f"Stopped. Any earlier report of {job.name} is unchanged.")
-            sys.exit(130)
+    origins = {job.name: Origin.of(job) for job in jobs}
+    for name, origin in origins.items():
+        publishing.check_replaceable(out, name, origin, asked=replace)
+    if any(publishing.is_outdated(out / name, origin) for name, origin in origins.items()):
+        _tell(f"Note: the data have changed. The last reports go to {out / publishing.EARLIER}.")
+    failures, unfinished = 0, list(origins)
+    try:
+        with closing(make_reports(jobs, out, at_once)) as outcomes:
+            for job, outcome in outcomes:
+                unfinished.remove(job.name)
+                if isinstance(outcome, NotebookFailed):
+                    _tell(f"Error: {job.name} stopped. {outcome}")
+                    failures += 1
+                elif isinstance(outcome, BaseException):
+                    raise outcome
+                else:
+                    print(f"Wrote {out / job.name}.html in {outcome:.0f} s", flush=True)
+    except KeyboardInterrupt:
+        _tell(f"Stopped. Any earlier report of {', '.join(unfinished)} is unchanged.")
+        sys.exit(130)
     if len(jobs) - failures > 1:
         print(f"Open {out / 'index.html'} to see them all.")
     sys.exit(1 if failures else 0)

@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
 from dementia_kit.report import theme
+from dementia_kit.report.narrow import narrow_copy
 
 _MOST_VECTOR_POINTS = 600  # an artist with more becomes pixels, so big cohorts stay small
 _MARK_HEIGHT = 0.22  # inches
@@ -37,17 +38,25 @@ def draw(
         engine.execute(figure)
     files = {f".{kind}": _saved(figure, kind, simulated) for kind in _OPTIONS if is_kept}
     wide = files.get(".svg") or _saved(figure, "svg", simulated)
-    source, inches = "", figure.get_figwidth()
-    style = f"max-width:100%;min-width:{inches * _LEAST_PIXELS_PER_INCH:.0f}px"
-    image = f'<img src="{_address(wide)}" alt="{escape(alt)}" style="{style}">'
-    markup = f"<picture>{source}{image}</picture>" if source else image
+    narrow = narrow_copy(figure) if is_kept else None
+    style = f"max-width:100%;min-width:{0 if narrow else least_width(figure)}"
+    markup = f'<img src="{_address(wide)}" alt="{escape(alt)}" style="{style}">'
+    if narrow:
+        address = _address(_saved(narrow, "svg", simulated))
+        source = f'<source media="screen and (max-width: 36rem)" srcset="{address}">'
+        markup = f"<picture>{source}{markup}</picture>"
     return files, f'<div class="scroll" style="overflow-x:auto">{markup}</div>'
+
+
+def least_width(figure: Figure) -> str:
+    """In CSS. On a narrower screen the figure scrolls, and its text stays readable."""
+    return f"{figure.get_figwidth() * _LEAST_PIXELS_PER_INCH:.0f}px"
 
 
 def _saved(figure: Figure, kind: str, simulated: bool) -> bytes:
     """As last laid out. The mark for simulated data gets a strip of its own, to hide nothing."""
     width, height = figure.get_size_inches()
-    mark = figure.text(0.995, 1, va="bottom", visible=simulated, **theme.SIMULATED_MARK)
+    mark = figure.text(0.995, 1, theme.SIMULATED, va="bottom", visible=simulated, **theme.MARK)
     area = Bbox.from_bounds(0, 0, width, height + _MARK_HEIGHT * simulated)
     image, engine = io.BytesIO(), figure.get_layout_engine()
     figure._layout_engine = None  # type: ignore[attr-defined]  # or each save draws twice

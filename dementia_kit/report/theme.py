@@ -13,13 +13,8 @@ COLOURS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, INK, YELLOW)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")  # beside colour, for black-and-white print
 SEQUENTIAL, DIVERGING = "cividis", "RdBu_r"
 
-SIMULATED_MARK: dict[str, Any] = {
-    "s": "SIMULATED DATA",
-    "ha": "right",
-    "size": 9,
-    "weight": "bold",
-    "color": VERMILION,
-}
+SIMULATED = "SIMULATED DATA"
+MARK: dict[str, Any] = {"ha": "right", "size": 9, "weight": "bold", "color": VERMILION}
 
 _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": f"cycler(color={COLOURS})",

@@ -48,6 +48,7 @@ class Page:
     title: str  # plain text
     folder: str = ""  # beside the page, with its files
     data: str = ""  # the name of what was analysed
+    is_own: bool = False  # the user's data, and not one of the kit's examples
     lead: str = ""
     lifted: dict[str, list[str]] = field(default_factory=dict)  # by the role that `Report` gave
     sections: list[str] = field(default_factory=list)
@@ -71,10 +72,10 @@ def lay_out(
     page = Page(title, folder)
     shown = (_about(output) for cell in notebook.cells for output in cell.get("outputs", ()))
     source = next((about for about in shown if about.get("role") == "source"), {})
-    page.data = source.get("data", "")
+    page.data, page.is_own = source.get("data", ""), source.get("is_own", False)
     sections: list[list[_Piece]] = [[]]
     for position, cell in enumerate(notebook.cells):
-        is_teaching = source.get("is_own", False) and "teaching" in cell.metadata.get("tags", ())
+        is_teaching = page.is_own and "teaching" in cell.metadata.get("tags", ())
         for kind, content in _pieces(page, cell, is_first=position == 0, is_teaching=is_teaching):
             if kind == "heading":
                 sections.append([])

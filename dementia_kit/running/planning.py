@@ -60,13 +60,15 @@ class Job:
     def takes(self) -> dict[str, Parameter]:
         return self.declared | _FIELDS if self.opens_study else self.declared
 
-    def values_of(self, *names: str) -> list[str]:
-        """What these parameters are in the notebook's own cell and in this run, where text."""
-        found: list[str] = []
-        for name in names:
-            default = self.declared[name].default if name in self.declared else None
-            with_files([default, self.parameters.get(name)], lambda path: found.append(str(path)))
-        return found
+    def value(self, name: str) -> Any:
+        """What a parameter is in this run, which may be what the notebook's own cell says."""
+        default = self.declared[name].default if name in self.declared else None
+        return self.parameters.get(name, default)
+
+    def texts_of(self, *names: str) -> list[str]:
+        """Every text in these parameters, both in the notebook's own cell and in this run."""
+        values = [self.declared[name].default for name in names if name in self.declared]
+        return list(_texts([*values, *map(self.parameters.get, names)]))
 
 
 def plan(names: Sequence[str], settings: dict[str, Setting], data: Path | None) -> list[Job]:
@@ -97,7 +99,9 @@ def plan(names: Sequence[str], settings: dict[str, Setting], data: Path | None) 
             raise InputError(f"{job.name} has no parameter 'data', so it cannot take a file.")
         job.parameters |= values(job.takes)
         job.n_people = n_people
-        if job.opens_study and (settings or job.declared["study_file"].default == _STUDY_FILE):
+        if job.opens_study:
+            if not settings and job.value("study_file") not in (None, _STUDY_FILE):
+                raise InputError(f"Give {job.value('study_file')} with --params.")
             job.parameters["study_file"] = None  # all is passed on, so no stray file is read
     return jobs
 
@@ -121,6 +125,14 @@ def is_edited(copy: Path, original: Path) -> bool:
 
 def _sources(notebook: NotebookNode) -> list[str]:
     return [cell.source for cell in notebook.cells if cell.source.strip()]
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif value and isinstance(value, str):
+        yield value
 
 
 def _value(name: str, setting: Setting, wanted: Parameter) -> Any:

@@ -11,13 +11,14 @@ class Progress(tqdm):
     """Hears from papermill as each cell starts, and takes the kernel's stderr."""
 
     def __init__(self, name: str, n_cells: int) -> None:
-        self.name, self.heading = name, ""
+        self.name, self.heading, self.has_begun = name, "", False
         layout = "{desc} {percentage:3.0f}% |{bar:16}| {elapsed}{postfix}"
         super().__init__(desc=name, total=n_cells, bar_format=layout, leave=False, disable=None)
 
     def start_cell(self, cell: NotebookNode, cell_index: int) -> None:
         headings = re.findall(r"(?m)^##? (.+)", cell.source) if cell.cell_type == "markdown" else []
         self.n, self.heading = cell_index, [self.heading, *headings][-1]
+        self.has_begun = True
         self.set_postfix_str(self.heading)
         if self.disable and headings:
             self.write(f"{self.name} {cell_index / self.total:4.0%}  {self.heading}", sys.stderr)

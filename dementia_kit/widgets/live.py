@@ -7,6 +7,7 @@ from html import escape
 from typing import Any
 
 import ipywidgets
+from IPython.display import display
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -14,12 +15,41 @@ from matplotlib.image import imsave
 
 from dementia_kit.errors import InputError
 from dementia_kit.report import theme
+from dementia_kit.report.images import least_width
 
 _DPI = 130
-_STILL_NOTE = "This is a still. In JupyterLab it moves."
+_STILL_NOTE = "This is a still. In JupyterLab it moves once its cell is run."
+# Hides the "model not found" that JupyterLab shows for a widget whose kernel has gone.
+_HIDE_DEAD = (
+    "<style>.jp-OutputArea-child:has(+ * .kit-still):not(:has(.kit-live)) {display:none}</style>"
+)
 
 
-class LiveFigure(ipywidgets.VBox):
+class WithStill(ipywidgets.VBox):
+    """A widget with a stand-in, which is seen in a report and when a notebook is reopened."""
+
+    def __init__(self, children: list[Any]) -> None:
+        super().__init__()
+        self.add_class("kit-live")
+        self._name = f"kit-{self.model_id}"
+        hide_still = ipywidgets.HTML(f"<style>.{self._name} {{display:none}}</style>")
+        hide_still.layout.display = "none"
+        self.children = [hide_still, *children]
+
+    def still(self) -> str:
+        raise NotImplementedError
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        return super()._repr_mimebundle_(**options) | {"text/html": self.still(), "text/plain": ""}
+
+    def _ipython_display_(self) -> None:
+        """As two outputs, since a viewer that knows widgets never falls back on the HTML."""
+        bundle = self._repr_mimebundle_()
+        still = f'{_HIDE_DEAD}<div class="kit-still {self._name}">{bundle.pop("text/html")}</div>'
+        display(bundle, {"text/html": still, "text/plain": ""}, raw=True)
+
+
+class LiveFigure(WithStill):
     """`figure` holds what never changes, and is drawn once, which is why a move is quick.
 
     `draw` takes the controls' values, adds the rest to the figure's axes, and returns a caption.
@@ -40,8 +70,7 @@ class LiveFigure(ipywidgets.VBox):
         self._caption = ipywidgets.HTML()
         self._draw, self._title, self._simulated = draw, title, simulated
         if simulated:
-            mark = {"ha": "right", "size": 9, "weight": "bold", "color": theme.VERMILION}
-            figure.suptitle("SIMULATED DATA", x=0.995, **mark)
+            figure.suptitle(theme.SIMULATED, x=0.995, **theme.MARK)
         figure.set_dpi(_DPI)
         self._canvas = FigureCanvasAgg(figure)
         self._canvas.draw()
@@ -78,11 +107,11 @@ class LiveFigure(ipywidgets.VBox):
         mark = ' <strong class="mark">Simulated data.</strong>' if self._simulated else ""
         return f"<strong>{self._title}.</strong> {escape(self.text)}{mark}"
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        """A viewer that cannot run the widget shows the HTML."""
+    def still(self) -> str:
         source = f"data:image/png;base64,{b64encode(self.picture.value).decode()}"
-        still = (
-            f'<figure><img src="{source}" alt="{escape(self.text)}" style="max-width:100%">'
+        style = f"max-width:100%;min-width:{least_width(self._canvas.figure)}"
+        return (
+            f'<figure><div class="scroll" style="overflow-x:auto">'
+            f'<img src="{source}" alt="{escape(self.text)}" style="{style}"></div>'
             f"<figcaption>{self._caption_markup()} {_STILL_NOTE}</figcaption></figure>"
         )
-        return super()._repr_mimebundle_(**options) | {"text/html": still, "text/plain": self.text}
