@@ -12,7 +12,7 @@ from sklearn.datasets import load_wine
 from benchmarks.calibration_cohorts import PLANTED, WITHOUT_SUBGROUPS
 from benchmarks.labelled_tables import dermatology, extreme_subgroups, intermediate_subgroups
 from dementia_kit import MultiLayerClustering, assess_clusters
-from dementia_kit.multilayer.evidence.significance import LEAST_SEPARATION
+from dementia_kit.multilayer.evidence.separation import LEAST_SEPARATION
 from dementia_kit.stats.matching import best_matches
 
 # Fewer rules and refits than a report uses, so that thousands of cohorts take minutes.

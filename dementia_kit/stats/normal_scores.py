@@ -8,6 +8,8 @@ from scipy import special
 
 from dementia_kit.multilayer.attributes import UNKNOWN, describe_columns
 
+_FILLING_PASSES = 6
+
 
 @dataclass(frozen=True)
 class NormalScores:
@@ -17,6 +19,16 @@ class NormalScores:
     tie_variance: np.ndarray  # of the scores that they share
     numeric: dict[object, int]  # the position of each attribute's column
     nominal: dict[object, slice]
+
+    def filled(self) -> np.ndarray:
+        """Unknown scores from the person's known ones. Left at 0, they would fill a real valley."""
+        is_unknown, filled = np.isnan(self.values), np.nan_to_num(self.values)
+        if is_unknown.any():
+            squares, axes = principal_axes(filled)
+            kept = squares / (squares + len(filled))
+            for _ in range(_FILLING_PASSES):
+                filled = np.where(is_unknown, (filled @ axes.T * kept) @ axes, filled)
+        return filled
 
 
 def normal_scores(table: pd.DataFrame) -> NormalScores:
@@ -54,3 +66,18 @@ def score(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     mean = np.add.reduceat(quantiles, starts) / counts
     variance = np.add.reduceat(quantiles**2, starts) / counts - mean**2
     return mean[which], variance.clip(min=0)[which]
+
+
+def principal_axes(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sum of squares along each axis, largest first, and a row for each axis."""
+    is_wide = points.shape[1] > len(points)
+    squares, vectors = np.linalg.eigh(points @ points.T if is_wide else points.T @ points)
+    kept = np.flatnonzero(squares >= 1e-10 * squares[-1])[::-1]
+    squares, vectors = squares[kept], vectors[:, kept]
+    return squares, (points.T @ vectors / np.sqrt(squares + 1e-300) if is_wide else vectors).T
+
+
+def is_measured(table: pd.DataFrame) -> np.ndarray:
+    """Who has at least a third as many values as the well-measured people have."""
+    counts = table.notna().to_numpy().sum(axis=1)
+    return 3 * counts >= max(np.quantile(counts, 0.9, method="lower"), 1)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks.calibration_cohorts import Design
-from dementia_kit.multilayer.evidence.separation import separations, valley_depth
+from dementia_kit.multilayer.evidence.separation import find_valley, separations
 from dementia_kit.stats.normal_scores import score
 
 
@@ -25,13 +25,15 @@ def test_an_empty_valley_is_as_deep_as_the_formula_says():
     position, is_member = np.r_[bell, bell + 14], np.arange(800) >= 400
     peak = 400 * 0.4 / np.hypot(1, 0.4)  # a normal density under a window 0.4 as wide
     expected = np.sqrt(0.75 * (peak + 0.5)) - np.sqrt(0.5)
-    assert valley_depth(position, np.zeros(800), is_member) == pytest.approx(expected, rel=0.01)
+    assert find_valley(position, np.zeros(800), is_member).depth == pytest.approx(
+        expected, rel=0.01
+    )
 
 
 @given(st.sampled_from([stats.norm(), stats.expon(), stats.uniform()]), st.integers(20, 600))
 def test_no_cut_of_a_single_hump_has_a_valley(shape, size):
     position = shape.ppf((np.arange(900) + 0.5) / 900)
-    assert valley_depth(position, np.zeros(900), np.arange(900) >= 900 - size) == 0
+    assert find_valley(position, np.zeros(900), np.arange(900) >= 900 - size).depth == 0
 
 
 def test_units_and_logarithms_change_nothing():

@@ -1,16 +1,19 @@
 """Whether clusters come back when part of the cohort is clustered (Hennig 2007)."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from dementia_kit.multilayer.estimator import MultiLayerClustering
-from dementia_kit.multilayer.evidence.refitting import recluster
+from dementia_kit.multilayer.evidence.refitting import MOST_PEOPLE, Refitter
+from dementia_kit.multilayer.evidence.separation import cluster_sizes
+from dementia_kit.multilayer.layers import MIN_PEOPLE
 from dementia_kit.multilayer.merging import ALONE
 from dementia_kit.stats.matching import best_matches
 
+_SHARE = 0.8
 _BANDS = {0: "dissolved", 0.5: "doubtful", 0.6: "a pattern", 0.75: "stable", 0.85: "highly stable"}
 
 
@@ -19,15 +22,29 @@ class Subsample(NamedTuple):
     found: np.ndarray  # a label for everyone, or NaN for those who were neither drawn nor placed
 
 
-def cluster_subsample(
-    blank: MultiLayerClustering,
+def subsample_size(n_people: int) -> int:
+    return int(np.clip(round(_SHARE * n_people), MIN_PEOPLE, MOST_PEOPLE))
+
+
+def stabilities(
+    refitter: Refitter,
     people: pd.DataFrame,
-    size: int,
-    seed: np.random.SeedSequence,
+    labels: np.ndarray,
+    n_subsamples: int,
+    seeds: np.random.SeedSequence,
+) -> tuple[pd.Series, pd.Series]:
+    """As `summarise` gives them."""
+    drawn = seeds.spawn(n_subsamples if len(cluster_sizes(labels)) else 0)
+    refits = [partial(_cluster_subsample, refitter, people, seed) for seed in drawn]
+    return summarise(labels, refitter.run(refits, "Subsamples"))
+
+
+def _cluster_subsample(
+    refitter: Refitter, people: pd.DataFrame, seed: np.random.SeedSequence
 ) -> Subsample:
-    rng = np.random.default_rng(seed)
+    rng, size = np.random.default_rng(seed), subsample_size(len(people))
     rows = rng.choice(len(people), size, replace=False)
-    model = recluster(blank, people.iloc[rows], rng)
+    model = refitter.recluster(people.iloc[rows], rng)
     found = np.full(len(people), np.nan)
     # In a large cohort a person is drawn too seldom for a share of runs, so the others are placed.
     if model is not None and size < len(people) / 2:

@@ -1,40 +1,43 @@
-"""Which clusters can be believed: their stability, a p-value and a verdict."""
+"""Which clusters can be believed, and what the others are."""
 
 from dataclasses import dataclass
-from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from dementia_kit.errors import InputError
 from dementia_kit.multilayer.estimator import MultiLayerClustering
-from dementia_kit.multilayer.evidence.batches import FEWEST_LADDERS, own_ladders
-from dementia_kit.multilayer.evidence.separation import separations
-from dementia_kit.multilayer.evidence.significance import (
-    LEAST_SEPARATION,
-    chance_separations,
-    p_values,
-    profiles,
-)
-from dementia_kit.multilayer.evidence.stability import bands, cluster_subsample, summarise
+from dementia_kit.multilayer.evidence.batches import FEWEST_LADDERS
+from dementia_kit.multilayer.evidence.kinds import SAME_SPLIT, Known, explain
+from dementia_kit.multilayer.evidence.refitting import Refitter
+from dementia_kit.multilayer.evidence.separation import LEAST_SEPARATION, cluster_sizes
+from dementia_kit.multilayer.evidence.significance import chance_p_values
+from dementia_kit.multilayer.evidence.stability import bands, stabilities, subsample_size
 from dementia_kit.multilayer.layers import MIN_PEOPLE, as_table, code_layers, content_order
 from dementia_kit.multilayer.prediction import MIN_CLUSTER
-from dementia_kit.stats.null_cohorts import NullCohorts
-from dementia_kit.stats.resampling import run_refits
-from dementia_kit.stats.workers import Workers
+from dementia_kit.report.wording import count, listing
+from dementia_kit.stats.normal_scores import is_measured
+from dementia_kit.stats.thinning import evenly
 
 N_SUBSAMPLES = 20
 N_NULLS = 39
 LEVEL = 0.05
 LEAST_STABILITY = 0.6
-SUBSAMPLE_SHARE = 0.8
-MOST_PEOPLE = 3000  # in any one refit, whose time and memory grow with the square of this
 _FEWEST_NULLS = round(1 / LEVEL) - 1
 _MOST_REFITS = 10_000
+_BATCH = "not supported: looks like a batch"
+_KINDS = {"site": "site", "batch": "site", "diagnosis": "diagnosis", "stage": "stage"}
+_REASONS = {
+    "site": "not supported: follows the sites",
+    "batch": _BATCH,
+    "diagnosis": "not supported: the diagnosis again",
+    "sex": "not supported: follows sex",
+    "stage": "not supported: a stage of severity",
+}
+_COLUMNS = ["size", "stability", "band", "separation", "p_value", "batch_marks", "follows"]
 
 
 @dataclass(frozen=True)
@@ -42,14 +45,36 @@ class Evidence:
     clusters: pd.DataFrame  # as `assess_clusters` gives it
     membership: pd.Series  # each person's share of runs in their cluster; NaN if in none of these
     method: str  # a paragraph on what was done
+    set_aside: pd.Series  # for each person, whether too little was measured to count them
+
+    @property
+    def n_set_aside(self) -> int:
+        return int(self.set_aside.sum())
 
 
 def assess_clusters(model: MultiLayerClustering, table: Any, **settings: Any) -> pd.DataFrame:
-    """A row for each cluster of five or more in the `table` that `model` was fitted to.
+    """Say of each cluster of five or more whether it is a subtype, and if not, what it is.
 
-    The columns are `size`, `stability` and its `band`, `separation` and its `p_value`, the
-    attributes that bear `batch_marks`, `supported`, and a `verdict` in words. The settings are
-    those of `gather_evidence`.
+    Parameters
+    ----------
+    model : MultiLayerClustering
+        A fitted model.
+    table : DataFrame
+        The table that it was fitted to, with any columns for site and diagnosis.
+    **settings
+        Those of `gather_evidence`, such as `site`, `diagnosis` and `n_nulls`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each cluster: `size`, `stability` and its `band`, `separation` and its `p_value`,
+        the attributes that bear `batch_marks`, any column that it `follows`, its `kind`
+        ("subtype", "stage", "diagnosis", "site" or "none"), `supported`, and a `verdict` in words.
+
+    Examples
+    --------
+    >>> clusters = assess_clusters(model, table, site="Centre")  # doctest: +SKIP
+    >>> clusters[["size", "kind", "verdict"]]  # doctest: +SKIP
     """
     return gather_evidence(model, table, **settings).clusters
 
@@ -58,74 +83,104 @@ def gather_evidence(
     model: MultiLayerClustering,
     table: Any,
     *,
+    site: str | None = None,
+    diagnosis: str | None = None,
+    is_control: Any = None,
     n_subsamples: int = N_SUBSAMPLES,
     n_nulls: int = N_NULLS,
     scheduler: str | None = None,
     random_state: int = 0,
 ) -> Evidence:
-    """Cluster subsamples and null cohorts as `model` clustered `table`, and judge its clusters.
+    """Judge a model's clusters, and say how, and how firmly each person belongs.
 
-    A count of 0 leaves that check out, and then no cluster is supported. `scheduler` is the address
-    of a Dask scheduler to run on. Neither it nor the model's `n_jobs` changes the result.
+    Parameters
+    ----------
+    model : MultiLayerClustering
+        A fitted model.
+    table : DataFrame
+        The table that it was fitted to.
+    site, diagnosis : str, optional
+        Columns of `table` that a cluster may merely repeat. By default, any so named.
+    is_control : Series of bool, optional
+        Counts as one more diagnosis.
+    n_subsamples, n_nulls : int
+        Refits for stability and for p-values. With 0 of either, no cluster is supported.
+    scheduler : str, optional
+        The address of a Dask scheduler. Neither it nor the model's `n_jobs` changes the result.
+    random_state : int
+        The seed.
+
+    Returns
+    -------
+    Evidence
+        `.clusters` as from `assess_clusters`, `.membership`, `.set_aside`, `.n_set_aside` and a
+        `.method` paragraph.
+
+    Examples
+    --------
+    >>> evidence = gather_evidence(model, table, diagnosis="DX")  # doctest: +SKIP
+    >>> evidence.clusters["kind"], evidence.n_set_aside  # doctest: +SKIP
     """
     _require_settings(n_subsamples, n_nulls, random_state)
     table = as_table(table)
     order = _fitted_order(model, table)
+    known = Known.find(table, site, diagnosis, is_control)
     columns = list(dict.fromkeys(name for layer in model.layers_.values() for name in layer))
-    people, labels = table[columns].iloc[order].reset_index(drop=True), model.labels_[order]
-    blank = clone(model).set_params(layers=model.layers_, n_jobs=1, show_progress=False)
-    choosing, subsampling, nulling = np.random.SeedSequence(random_state).spawn(3)
-    tested = np.sort(np.random.default_rng(choosing).permutation(len(people))[:MOST_PEOPLE])
-    n_drawn = int(np.clip(round(SUBSAMPLE_SHARE * len(people)), MIN_PEOPLE, MOST_PEOPLE))
+    counts = is_measured(table[columns])
+    # Whoever lacks a whole layer could join no cluster, and is no witness against one.
+    for layer in model.layers_.values():
+        counts &= table[layer].notna().any(axis=1).to_numpy() | (model.labels_ >= 0)
+    if counts.sum() < MIN_PEOPLE:
+        counts[:] = True
+    rows = order[counts[order]]
+    people, labels = table[columns].iloc[rows].reset_index(drop=True), model.labels_[rows]
 
-    sizes = pd.Series(labels[labels >= 0]).value_counts().sort_index()
-    clusters = sizes[sizes >= MIN_CLUSTER].to_frame("size").rename_axis("cluster")
+    clusters = cluster_sizes(model.labels_).to_frame()
+    refitter = Refitter.like(model, scheduler)
+    seeds = np.random.SeedSequence(random_state)
     with threadpool_limits(1):  # or rounding would depend on the number of cores
-        separation = separations(people.iloc[tested], labels[tested])
-        separation = separation.reindex(clusters.index, fill_value=0.0)
-        seeds = subsampling.spawn(n_subsamples if len(clusters) else 0)
-        refits: list[Any] = [partial(cluster_subsample, blank, people, n_drawn, s) for s in seeds]
-        if n_nulls and separation.max() >= LEAST_SEPARATION:  # or else every p-value is 1 already
-            nulls = NullCohorts(people.iloc[tested])
-            real = profiles(people.iloc[tested], labels[tested], clusters.index)
-            refits += [
-                partial(chance_separations, blank, nulls, real, s) for s in nulling.spawn(n_nulls)
-            ]
-        results = run_refits(refits, Workers(model.n_jobs or 1, model.show_progress), scheduler)
+        clusters = clusters.join(explain(people, labels, clusters.index, known.take(rows)))
+        is_apart = clusters["separation"] >= LEAST_SEPARATION
+        candidates = clusters.index[is_apart & (clusters["reason"] == "")]
+        clusters["stability"], shares = stabilities(refitter, people, labels, n_subsamples, seeds)
+        clusters["p_value"] = np.where(is_apart | (n_nulls == 0), np.nan, 1.0)
+        if n_nulls and len(candidates):
+            tested = evenly(len(people), 3000)
+            found = chance_p_values(refitter, people.iloc[tested], labels[tested], n_nulls, seeds)
+            clusters.loc[candidates, "p_value"] = found.reindex(candidates, fill_value=1.0)
 
-    stability, shares = summarise(labels, results[: len(seeds)])
-    clusters["stability"] = stability.reindex(clusters.index)
     clusters["band"] = bands(clusters["stability"])
-    clusters["separation"] = separation
-    by_chance = results[len(seeds) :]
-    clusters["p_value"] = p_values(separation, by_chance) if n_nulls else np.nan
-    clusters["batch_marks"] = own_ladders(people, labels, clusters.index)
-    membership = shares.where(np.isin(labels, clusters.index)).to_numpy()[order.argsort()]
-    method = _method(n_subsamples, n_drawn, n_nulls, len(by_chance) > 0, len(people))
+    membership = np.full(len(table), np.nan)
+    membership[rows] = shares.where(np.isin(labels, clusters.index))
+    method = _method(len(rows), len(table), known, n_subsamples, n_nulls, len(candidates))
     return Evidence(
-        _with_verdicts(clusters),
+        _with_verdicts(clusters, is_assessed=bool(n_subsamples and n_nulls)),
         pd.Series(membership, table.index, name="membership"),
         method if len(clusters) else f"There was no cluster of {MIN_CLUSTER} or more to assess.",
+        pd.Series(~counts, table.index, name="set_aside"),
     )
 
 
 def is_batch(clusters: pd.DataFrame) -> pd.Series:
-    return clusters["batch_marks"].map(len) >= FEWEST_LADDERS
+    return (clusters["kind"] == "site") & clusters["follows"].isna()
 
 
-def _with_verdicts(clusters: pd.DataFrame) -> pd.DataFrame:
+def _with_verdicts(clusters: pd.DataFrame, is_assessed: bool) -> pd.DataFrame:
     is_apart, is_stable = clusters["p_value"] <= LEVEL, clusters["stability"] >= LEAST_STABILITY
-    supported = is_apart & is_stable & ~is_batch(clusters)
+    supported = is_apart & is_stable
     verdicts = {
-        "not assessed": clusters[["p_value", "stability"]].isna().any(axis=1),
+        "not assessed": np.full(len(clusters), not is_assessed),
         "supported": supported,
-        "not supported: looks like a batch": is_batch(clusters),
+        **{words: clusters["reason"] == reason for reason, words in _REASONS.items()},
         "not supported: set apart, but unstable": is_apart,
         "not supported: stable, but not set apart": is_stable,
     }
     neither = "not supported: neither stable nor set apart"
-    verdict = np.select(list(verdicts.values()), list(verdicts), neither)
-    return clusters.assign(supported=supported, verdict=verdict)
+    return clusters[_COLUMNS].assign(
+        kind=np.where(supported, "subtype", [_KINDS.get(r, "none") for r in clusters["reason"]]),
+        supported=supported,
+        verdict=np.select(list(verdicts.values()), list(verdicts), neither),
+    )
 
 
 def _fitted_order(model: MultiLayerClustering, table: pd.DataFrame) -> np.ndarray:
@@ -146,8 +201,8 @@ def _fitted_order(model: MultiLayerClustering, table: pd.DataFrame) -> np.ndarra
 
 
 def _require_settings(n_subsamples: int, n_nulls: int, seed: int) -> None:
-    for name, count in {"n_subsamples": n_subsamples, "n_nulls": n_nulls}.items():
-        if not (isinstance(count, Integral) and 0 <= count <= _MOST_REFITS):
+    for name, n_refits in {"n_subsamples": n_subsamples, "n_nulls": n_nulls}.items():
+        if not (isinstance(n_refits, Integral) and 0 <= n_refits <= _MOST_REFITS):
             raise InputError(f"`{name}` must be a whole number from 0 to {_MOST_REFITS:,}.")
     if 0 < n_nulls < _FEWEST_NULLS:
         raise InputError(
@@ -158,33 +213,39 @@ def _require_settings(n_subsamples: int, n_nulls: int, seed: int) -> None:
         raise InputError("The seed (`random_state`) must be a whole number, 0 or more.")
 
 
-def _method(n_subsamples: int, n_drawn: int, n_nulls: int, drew_nulls: bool, n_people: int) -> str:
-    sentences = []
-    if n_subsamples:
-        sentences.append(
-            "A cluster's stability is its mean Jaccard index with its best match in "
-            f"{n_subsamples:,} reclustered subsamples of {n_drawn:,} people (Hennig 2007)."
-        )
-    if n_nulls:
-        among = f", among {MOST_PEOPLE:,} people drawn at random" if n_people > MOST_PEOPLE else ""
-        sentences.append(
-            "Separation is the depth of the valley in density between a cluster and everyone else, "
-            f"along leave-one-out ridge discriminants of the attributes' normal scores{among}. "
-            f"A separation under {LEAST_SEPARATION:g} is within sampling noise, and gets p = 1."
-        )
-        sentences.append(
-            f"Other p-values come from {n_nulls:,} reclustered null cohorts, by a step-down "
-            "maximum test that corrects for picking among clusters. The null cohorts keep each "
-            "attribute's values and missing cells and, closely, the correlations and a smooth "
-            "curve along the cohort's main axis, but have no subgroups."
-            if drew_nulls
-            else "No cluster reached that, so no null cohort was needed."
-        )
-    sentences.append(
-        f"A cluster is supported if p ≤ {LEVEL} and its stability is at least {LEAST_STABILITY}, "
-        f"unless it has exact values of its own in {FEWEST_LADDERS} or more attributes, as a batch "
-        "of measurements does."
+def _method(
+    n_counted: int, n_people: int, known: Known, n_subsamples: int, n_nulls: int, n_candidates: int
+) -> str:
+    named = [f"'{name}'" for codes in known for name in codes]
+    sentences = [
+        n_counted < n_people
+        and f"We set aside {count(n_people - n_counted, 'person', 'people')} with a whole layer or "
+        "most attributes unknown.",
+        "Separation is the depth of the valley in density between a cluster and everyone else, "
+        "along leave-one-out ridge discriminants of the attributes' normal scores, in which gaps "
+        "were filled from each person's other values. A separation under "
+        f"{LEAST_SEPARATION:g} is within sampling noise, and gets p = 1.",
+        named
+        and f"A cluster was taken to repeat {listing(named)} if that column explained "
+        f"{SAME_SPLIT:.0%} of the variance in who belonged.",
+        len(known.site.columns)
+        and "It also followed the sites if taking out their means halved its separation.",
+        "It was a stage if, on the attributes as a whole, it lay between the people just milder "
+        "and just worse on the first principal component, and a batch if it depended on "
+        f"{FEWEST_LADDERS} or more attributes in which it had exact values of its own.",
+        n_subsamples
+        and f"Stability is the mean Jaccard index with the best match in {n_subsamples:,} "
+        f"reclustered subsamples of {subsample_size(n_counted):,} people (Hennig 2007).",
+        n_nulls
+        and n_candidates
+        and f"The other clusters' p-values come from {n_nulls:,} reclustered null cohorts, by a "
+        "step-down maximum test that corrects for picking among clusters. The null cohorts keep "
+        "each attribute's values and missing cells and, closely, the correlations and a smooth "
+        "curve along the cohort's main axis, but have no subgroups.",
+        n_nulls and not n_candidates and "No other cluster was set apart, so none needed a test.",
+        f"A cluster that is none of these is supported as a subtype if p ≤ {LEVEL} and its "
+        f"stability is at least {LEAST_STABILITY}."
         if n_subsamples and n_nulls
-        else "The clusters were not fully assessed, because resampling was off."
-    )
-    return " ".join(sentences)
+        else "The clusters were not fully assessed, because resampling was off.",
+    ]
+    return " ".join(sentence for sentence in sentences if isinstance(sentence, str))
