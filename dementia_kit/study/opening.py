@@ -12,6 +12,7 @@ from dementia_kit.cohorts.opening import open_cohort
 from dementia_kit.errors import InputError, require_known
 from dementia_kit.reading.names import fits, is_pattern, match_names
 from dementia_kit.report.wording import count
+from dementia_kit.study.change_layer import with_change_layer
 from dementia_kit.study.parameters import checked, read_study
 from dementia_kit.study.settings import Reading, Settings
 from dementia_kit.study.study import Study

@@ -64,5 +64,7 @@ class Outcomes(Section):
     trial_dropout: float = setting("The share who leave it each year.", "0.15", default=0.1)
     trial_power: float = setting("Its chance of showing that effect.", "0.9", default=0.8)
     replication_data: str | None = setting(
-        "A second cohort with the same columns. Without one, sites are compared.", '"second.csv"'
+        "A second cohort with the same columns. Without one, sites are compared.",
+        '"second.csv"',
+        holds="files",
     )
