@@ -73,7 +73,7 @@ def open_with(chosen: dict[str, Any], folder: Path, example: str) -> Study:
         cohort = open_cohort(data, columns=settings.columns(), folder=folder, **reading)
     settings, cohort = _with_columns_found(Settings(**(cohort.usual | chosen)), cohort)
     match_names("column", [*(settings.units or ()), *(settings.display_names or ())], cohort.table)
-    return Study(settings, cohort, chosen, folder, example)
+    return Study(*with_change_layer(settings, cohort), chosen, folder, example)
 
 
 def _with_columns_found(settings: Settings, cohort: Cohort) -> tuple[Settings, Cohort]:

@@ -1,0 +1,198 @@
+"""Whether a model's clusters or subtypes show again in another cohort.
+
+The model is carried over, and one like it is fitted afresh. Two models will agree somewhat on any
+cohort, above all on who is ill, so their agreement is set against that on null cohorts: like the
+new one in severity and correlations, but without subgroups.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from dementia_kit.errors import InputError
+from dementia_kit.outcomes.severity import severity_index
+from dementia_kit.outcomes.terms import CannotAnswer
+from dementia_kit.stats.adjusted import Adjusted
+from dementia_kit.stats.columns import control_mask, spelling
+from dementia_kit.stats.null_cohorts import NullCohorts
+from dementia_kit.stats.resampling import run_refits
+from dementia_kit.stats.workers import Workers
+
+LEVEL = 0.05
+LEAST_OVERLAP = 0.5
+LEAST_LIKENESS = 0.5
+MOST_BAND = 0.8  # of the overlap; more, and a band of severity would have done nearly as well
+FEWEST_PEOPLE, MOST_PEOPLE = 25, 20_000
+_FEWEST_MEMBERS, _FEWEST_FOR_PROFILE = 5, 4
+_BAND_EDGES = 41
+
+Grouper = Callable[[pd.DataFrame], pd.Series]
+
+
+def replicate(
+    model: Any,
+    table: pd.DataFrame,
+    is_control: Any = None,
+    *,
+    n_nulls: int = 39,
+    random_state: int = 0,
+    scheduler: str | None = None,
+) -> pd.DataFrame:
+    """Carry a fitted model to another cohort, fit afresh there, and compare the two.
+
+    Parameters
+    ----------
+    model : a fitted or saved `MultiLayerClustering` or `SubtypeAndStage`, or an `Adjusted` one.
+    table : the other cohort, as measured. A larger one is represented by 20,000 random people.
+    is_control : its controls, on whom a new site is adjusted.
+    n_nulls, random_state, scheduler : as for `assess_clusters`.
+
+    Returns
+    -------
+    A row for each cluster or subtype. `size` and `share` are those of the people whom the model
+    puts in it, and `fresh_share` that of the fresh group that overlaps them best. Their `overlap`
+    (Jaccard) stands beside that by `chance`, with its `p_value`, and beside that of the best
+    `band` of severity. `likeness` correlates the fresh group's profile with the original one.
+    `replicated` says whether all of these pass, and `verdict` which did not.
+
+    Examples
+    --------
+    >>> replicate(load_model("fitted.model.json"), second_cohort)["verdict"]  # doctest: +SKIP
+    """
+    if not 1 / LEVEL - 1 <= n_nulls <= 10_000:
+        raise InputError("Replication needs `n_nulls` from 19 to 10,000, for p to reach 0.05.")
+    controls = None if is_control is None else control_mask(table, is_control)
+    if not hasattr(getattr(model, "model", model), "profiles_"):
+        raise InputError("Only a fitted MultiLayerClustering or SubtypeAndStage can be replicated.")
+    is_adjusted = isinstance(model, Adjusted)
+    if is_adjusted:
+        model = Adjusted(model.adjustment.with_sites(table, controls), model.model)
+    is_inside = (model.ranges_.check(table) == "").to_numpy() if model.ranges_ else True
+    if is_adjusted:
+        table, model = model.adjustment.transform(table), model.model
+    choosing, *seeds = np.random.SeedSequence(random_state).spawn(n_nulls + 1)
+    rows = np.flatnonzero(is_inside & table[model.input_columns()].notna().any(axis=1).to_numpy())
+    rows = np.sort(np.random.default_rng(choosing).permutation(rows)[:MOST_PEOPLE])
+    if len(rows) < FEWEST_PEOPLE:
+        raise CannotAnswer(f"A fresh fit needs {FEWEST_PEOPLE} people who have the measurements.")
+    people = table[model.input_columns()].iloc[rows].reset_index(drop=True)
+    carry = partial(groups_of, model)
+    afresh = _fit_afresh(model, people, None if controls is None else controls[rows])
+
+    carried, fresh = carry(people), afresh(people)
+    overlaps = _overlaps(carried, fresh)
+    names = carried.dropna().unique() if model.profiles_ is None else model.profiles_.index
+    names = pd.Index(sorted(map(spelling, names), key=int), name=carried.name)
+    found = pd.DataFrame({"size": carried.value_counts().reindex(names, fill_value=0)})
+    found["share"] = found["size"] / len(people)
+    match = overlaps.idxmax(axis=1).reindex(names) if overlaps.size else pd.Series(None, names)
+    found["fresh_share"] = match.map(fresh.value_counts()).astype(float) / len(people)
+    found["overlap"] = overlaps.max(axis=1).reindex(names).fillna(0).astype(float)
+
+    nulls = NullCohorts(people)
+    draws = [partial(_by_chance, carry, afresh, nulls, names, seed) for seed in seeds]
+    workers = Workers(getattr(model, "n_jobs", 1) or 1, getattr(model, "show_progress", True))
+    by_chance = np.array(run_refits(draws, workers, scheduler, "Null cohorts"))
+    found["chance"] = by_chance.mean(axis=0)
+    found["p_value"] = (1 + (by_chance >= found["overlap"].to_numpy()).sum(0)) / (1 + n_nulls)
+
+    numeric = people.select_dtypes("number").astype(float)
+    numeric = numeric.loc[:, numeric.std() > 0]
+    severity = pd.Series(
+        severity_index(numeric, list(numeric)) if numeric.size else 0, people.index
+    )
+    found["band"] = [_best_band(severity, fresh == match[name]) for name in names]
+    found["likeness"] = _likeness(model, numeric, severity, fresh, match)
+    return _with_verdicts(found)
+
+
+def groups_of(model: Any, people: pd.DataFrame) -> pd.Series:
+    """Each person's cluster or subtype as text, missing for those in none."""
+    groups = model._score_people(people).iloc[:, 0]
+    codes, names = pd.factorize(groups)
+    names = [None if name == "none" else spelling(name) for name in names]
+    return pd.Series(np.array([*names, None], object)[codes], people.index, object, groups.name)
+
+
+def _fit_afresh(model: Any, people: pd.DataFrame, is_control: np.ndarray | None) -> Grouper:
+    """A model like this one, fitted to the columns that these people differ on."""
+    known, fresh = people.columns[people.nunique() > 1], clone(model)
+    try:
+        if hasattr(model, "layers_"):
+            layers = {name: [c for c in of if c in known] for name, of in model.layers_.items()}
+            fresh.set_params(layers={name: of for name, of in layers.items() if of})
+            return partial(groups_of, fresh.fit(people))
+        fresh.set_params(n_subtypes=model.n_subtypes_, n_steps=min(model.n_steps, 2000))
+        if is_control is not None:
+            fresh.set_params(markers={k: sign for k, sign in model.markers.items() if k in known})
+            return partial(groups_of, fresh.fit(people, is_control))
+        fresh.set_params(markers={name: 1 for name in model.markers if name in known})
+        return partial(_groups_of_scores, model, fresh.fit(model.z_scores(people), None))
+    except InputError as reason:
+        raise CannotAnswer(f"No model could be fitted afresh. {reason}") from None
+
+
+def _groups_of_scores(model: Any, fresh: Any, people: pd.DataFrame) -> pd.Series:
+    return groups_of(fresh, model.z_scores(people))
+
+
+def _overlaps(carried: pd.Series, fresh: pd.Series) -> pd.DataFrame:
+    """The Jaccard index of each carried group (rows) with each fresh one."""
+    ours, theirs = (pd.get_dummies(groups, dtype=float) for groups in (carried, fresh))
+    shared = ours.T @ theirs
+    return shared / (np.add.outer(ours.sum().to_numpy(), theirs.sum().to_numpy()) - shared)
+
+
+def _by_chance(
+    carry: Grouper, afresh: Grouper, nulls: NullCohorts, names: pd.Index, seed: Any
+) -> np.ndarray:
+    people = nulls.draw(np.random.default_rng(seed))
+    best = _overlaps(carry(people), afresh(people)).max(axis=1)
+    return best.reindex(names).fillna(0).to_numpy(float)
+
+
+def _best_band(severity: pd.Series, is_member: pd.Series) -> float:
+    """The largest Jaccard index of the members with everyone between two levels of severity."""
+    inside = np.append(0, is_member.to_numpy()[np.argsort(severity.to_numpy())].cumsum())
+    if not inside[-1]:
+        return np.nan
+    # Edges lie among the members, so that a small group's band can be narrow.
+    wanted = np.linspace(0, inside[-1], _BAND_EDGES).round()
+    starts, ends = np.searchsorted(inside, wanted, "right") - 1, np.searchsorted(inside, wanted)
+    shared = wanted - wanted[:, None]
+    union = ends - starts[:, None] + inside[-1] - shared
+    return float((shared[shared > 0] / union[shared > 0]).max())
+
+
+def _likeness(
+    model: Any, numeric: pd.DataFrame, severity: pd.Series, fresh: pd.Series, match: pd.Series
+) -> pd.Series:
+    """With every column turned towards disease, a correlation ignores how ill a group is."""
+    if model.profiles_ is None or numeric.shape[1] < _FEWEST_FOR_PROFILE:
+        return pd.Series(np.nan, match.index)
+    original = model.profiles_.rename(index=spelling).reindex(columns=numeric.columns)
+    if hasattr(model, "layers_"):
+        towards = np.sign(numeric.corrwith(severity)) / numeric.std()
+        original, scores = original * np.sign(towards), (numeric - numeric.mean()) * towards
+    else:  # a subtype's profile is its lead over the other subtypes
+        scores = model.z_scores(numeric.reindex(columns=model.input_columns()))
+        scores -= scores.groupby(fresh).mean().mean()
+    again = scores.groupby(fresh).mean().reindex(match).set_axis(match.index)
+    return original.corrwith(again, axis=1).reindex(match.index)
+
+
+def _with_verdicts(found: pd.DataFrame) -> pd.DataFrame:
+    faults = {
+        "too few such people": found["size"] < _FEWEST_MEMBERS,
+        "not found afresh": found["overlap"] < LEAST_OVERLAP,
+        "only a band of severity": found["band"] > MOST_BAND * found["overlap"],
+        "no more than chance": found["p_value"] > LEVEL,
+        "another profile": found["likeness"] < LEAST_LIKENESS,
+    }
+    reasons = [f"not replicated: {fault}" for fault in faults]
+    verdict = np.select(list(faults.values()), reasons, "replicated")
+    return found.assign(replicated=verdict == "replicated", verdict=verdict)
