@@ -7,7 +7,7 @@ import signal
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any
 
 import click
 
@@ -114,17 +114,30 @@ def report(
 def init(folder: Path, data: Path | None, pairs: Pairs) -> None:
     """Start a study: copy the notebooks and write study.yml.
 
-    Nothing is overwritten. -p takes settings for reading the file: id_column, sheet,
-    missing_codes, nominal and decimal.
+    Nothing is overwritten. -p takes any setting, such as id_column, time_column or sheet.
     """
-    from dementia_kit.study.starter import starter_study
+    from dementia_kit.study.starter import first_look, from_folder, starter_study
     from dementia_kit.workspace import STUDY_FILE, set_up
 
-    study = starter_study(folder, data, _reading_options(pairs))
-    kept = set_up(folder, study, data)
-    if kept:
-        print(f"Already there, and left unchanged: {', '.join(kept)}")
-    print(f"Next, fill in {folder / STUDY_FILE} with any text editor. Then run:")
+    chosen, columns, found = _typed(pairs), {}, None
+    if named := data or chosen.get("data"):
+        data = _path(named)
+        columns, found = first_look(chosen | {"data": str(data.absolute())}, folder)
+        chosen["data"] = from_folder(data, folder)
+    if isinstance(found, InputError):
+        if pairs:
+            raise found
+        print(f"The file needs a setting before it can be read. {found}")
+        found = None
+    if found and found.table.index.name in columns:
+        chosen.setdefault("id_column", found.table.index.name)
+    if pairs and (folder / STUDY_FILE).exists():
+        raise InputError(f"'{folder / STUDY_FILE}' exists, so -p would have no effect. Edit it.")
+    for line in set_up(folder, starter_study(chosen, columns, found), data):
+        print(line)
+    print("Next, give your columns their roles in a form:")
+    print(f"    {_COMMAND} lab {_as_argument(folder)}")
+    print(f"Or fill in {folder / STUDY_FILE} with any text editor, and run:")
     print(f"    {_COMMAND} report --params {_as_argument(folder / STUDY_FILE)}")
 
 
@@ -150,11 +163,11 @@ def score(model: Path, file: Path, out: Path | None, pairs: Pairs) -> None:
     """Apply a saved model to new people.
 
     MODEL is the folder beside a report, or the .model.json file in it. FILE is read as the model's
-    own data was, unless -p sets id_column, sheet, missing_codes, nominal or decimal.
+    own data was, unless -p gives a setting for reading, such as id_column or sheet.
     """
     from dementia_kit.scoring import score_file
 
-    print(*score_file(model, file, out, _reading_options(pairs)), sep="\n")
+    print(*score_file(model, file, out, _typed(pairs, only_reading=True)), sep="\n")
 
 
 @commands.command()
@@ -190,14 +203,15 @@ def main() -> None:
         )
 
 
-def _reading_options(pairs: Pairs) -> dict[str, Any]:
-    from dementia_kit.cohorts.people import read_cohort
+def _typed(pairs: Pairs, *, only_reading: bool = False) -> dict[str, Any]:
     from dementia_kit.study.parameters import Setting
+    from dementia_kit.study.settings import Reading, Settings
 
-    types = get_type_hints(read_cohort)
-    known = [name for name in types if name not in ("path", "columns", "return")]
-    require_known("setting for reading", dict(pairs), known)
-    return {key: Setting.from_command_line(text).as_type(key, types[key]) for key, text in pairs}
+    fields = (Reading if only_reading else Settings).model_fields
+    require_known("setting for reading" if only_reading else "setting", dict(pairs), fields)
+    return {
+        k: Setting.from_command_line(text).as_type(k, fields[k].annotation) for k, text in pairs
+    }
 
 
 def _as_argument(path: Path) -> str:

@@ -40,6 +40,10 @@ def read_notebook(path: Path) -> NotebookNode:
         raise InputError(f"'{path.name}' is damaged or is not a Jupyter notebook.") from None
 
 
+def sources(notebook: NotebookNode) -> list[str]:
+    return [cell.source for cell in notebook.cells if cell.source.strip()]
+
+
 def execute(notebook: NotebookNode, parameters: dict[str, Any], *, name: str, cwd: Path) -> Any:
     """The executed notebook. Its stderr and live widgets are for the moment, and are left out."""
     with Progress(name, len(notebook.cells) + bool(parameters)) as progress:

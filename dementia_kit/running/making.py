@@ -18,7 +18,6 @@ from dementia_kit.running.page import lay_out
 from dementia_kit.running.planning import Job
 from dementia_kit.running.private_places import without_places
 from dementia_kit.stats.memory import available_bytes
-from dementia_kit.study.parameters import FILE_SETTINGS
 
 _INSTALLATION = (Path(sys.prefix), Path(sys.base_prefix), resources.NOTEBOOKS.parent)
 _BYTES_FOR_A_NOTEBOOK = 2 * 2**30
@@ -35,9 +34,9 @@ def make_report(job: Job, out: Path) -> Path:
         executed = execution.execute(job.notebook, parameters, name=job.name, cwd=job.path.parent)
         executed = without_places(
             executed,
-            data=[Path(text) for text in job.texts_of(*FILE_SETTINGS)],
+            data=job.files(),
             folders=[draft, out, job.path.parent, Path.cwd(), Path.home(), *_INSTALLATION],
-            addresses=job.texts_of("scheduler"),
+            addresses=list(filter(None, [job.value("scheduler")])),
         )
         (draft / job.path.name).write_text(nbformat.writes(executed), encoding="utf-8")
         page = lay_out(executed, job.name, folder=job.name)

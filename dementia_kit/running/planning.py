@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 
 from dementia_kit import resources
 from dementia_kit.errors import InputError, require_known
-from dementia_kit.running.execution import read_notebook
+from dementia_kit.running.execution import read_notebook, sources
 from dementia_kit.study.parameters import (
     FILE_SETTINGS,
     Parameter,
@@ -19,8 +19,8 @@ from dementia_kit.study.parameters import (
     with_files,
 )
 from dementia_kit.study.settings import SECTIONS, Data, Reading, Roles, Running, Settings
+from dementia_kit.workspace import STUDY_FILE, is_edited
 
-_STUDY_FILE = "study.yml"
 _FIELDS = {
     name: Parameter(declared.annotation, declared.default)
     for name, declared in Settings.model_fields.items()
@@ -65,10 +65,13 @@ class Job:
         default = self.declared[name].default if name in self.declared else None
         return self.parameters.get(name, default)
 
-    def texts_of(self, *names: str) -> list[str]:
-        """Every text in these parameters, both in the notebook's own cell and in this run."""
-        values = [self.declared[name].default for name in names if name in self.declared]
-        return list(_texts([*values, *map(self.parameters.get, names)]))
+    def files(self) -> list[Path]:
+        """The files that are named, both in the notebook's own cell and in this run."""
+        found: list[Path] = []
+        for name in FILE_SETTINGS:
+            default = self.declared[name].default if name in self.declared else None
+            with_files([default, self.parameters.get(name)], found.append)
+        return found
 
 
 def plan(names: Sequence[str], settings: dict[str, Setting], data: Path | None) -> list[Job]:
@@ -100,7 +103,7 @@ def plan(names: Sequence[str], settings: dict[str, Setting], data: Path | None) 
         job.parameters |= values(job.takes)
         job.n_people = n_people
         if job.opens_study:
-            if not settings and job.value("study_file") not in (None, _STUDY_FILE):
+            if not settings and job.value("study_file") not in (None, STUDY_FILE):
                 raise InputError(f"Give {job.value('study_file')} with --params.")
             job.parameters["study_file"] = None  # all is passed on, so no stray file is read
     return jobs
@@ -117,22 +120,6 @@ def remarks(jobs: list[Job], expected: Iterable[str], folder: Path) -> Iterator[
         is_bundled = job.path.parent == resources.NOTEBOOKS
         if is_bundled and copy.is_file() and is_edited(copy, job.path):
             yield f"this runs the kit's {job.name}. Your copy differs; to run that, name it: {copy}"
-
-
-def is_edited(copy: Path, original: Path) -> bool:
-    return _sources(read_notebook(copy)) != _sources(read_notebook(original))
-
-
-def _sources(notebook: NotebookNode) -> list[str]:
-    return [cell.source for cell in notebook.cells if cell.source.strip()]
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
-    elif value and isinstance(value, str):
-        yield value
 
 
 def _value(name: str, setting: Setting, wanted: Parameter) -> Any:
@@ -172,7 +159,7 @@ def _used_by(job: Job) -> set[str]:
     if not job.opens_study:
         return set(job.declared)
     named = set(re.findall(r"\w+", str(job.about.get("applies"))))
-    named |= set(re.findall(r"study\.(\w+)", "\n".join(_sources(job.notebook))))
+    named |= set(re.findall(r"study\.(\w+)", "\n".join(sources(job.notebook))))
     sections = [Data, Reading, Roles, Running]
     sections += [section for section in SECTIONS if named & section.model_fields.keys()]
     return {*job.declared, *(name for section in sections for name in section.model_fields)}

@@ -44,7 +44,7 @@ class Setting:
     folder: Path = Path()  # from which it names files
 
     @classmethod
-    def from_command_line(cls, text: str) -> "Setting":
+    def from_command_line(cls, text: str, place: str = "on the command line") -> "Setting":
         readings: list[yaml.Node] = [yaml.ScalarNode(_TEXT, text)]
         with suppress(yaml.YAMLError):
             if isinstance(parsed := yaml.compose(text), yaml.CollectionNode):
@@ -53,14 +53,14 @@ class Setting:
             readings.insert(0, yaml.ScalarNode(_NULL, ""))
         if text == "None":  # a group's name where text will do, and otherwise Python's word
             readings.append(yaml.ScalarNode(_NULL, ""))
-        return cls(tuple(readings), "on the command line")
+        return cls(tuple(readings), place)
 
     def as_type(self, name: str, annotation: Any) -> Any:
         is_untyped = annotation in (Any, list, dict)
         values = [_as_typed(node, guess=is_untyped) for node in self.readings]
         if not isinstance(values[0], list | dict | None):
             values.append([values[0]])  # one item needs no brackets
-        return _first_valid(name, values, annotation, f" {self.place}")
+        return _plain(_first_valid(name, values, annotation, f" {self.place}"))
 
 
 def checked(name: str, value: Any, annotation: Any) -> Any:
@@ -70,9 +70,9 @@ def checked(name: str, value: Any, annotation: Any) -> Any:
 
 
 def with_files(value: Any, change: Callable[[Path], Any]) -> Any:
-    """A setting that names a file, or a list or mapping of files, with each one changed."""
+    """A setting with each file in it changed. In a mapping, the file is the entry `file`."""
     if isinstance(value, dict):
-        return {key: with_files(item, change) for key, item in value.items()}
+        return value | {"file": with_files(value["file"], change)} if "file" in value else value
     if isinstance(value, list):
         return [with_files(item, change) for item in value]
     return change(expanded(value)) if isinstance(value, str) else value
@@ -81,6 +81,11 @@ def with_files(value: Any, change: Callable[[Path], Any]) -> Any:
 def expanded(path: str | Path) -> Path:
     # Path.expanduser raises for a name such as Excel's "~$clinic.xlsx".
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def _plain(value: Any) -> Any:
+    """Without pydantic's models, which neither papermill nor YAML can write."""
+    return TypeAdapter(Any).dump_python(value, exclude_unset=True)
 
 
 def _first_valid(name: str, values: list[Any], annotation: Any, place: str = "") -> Any:

@@ -1,56 +1,87 @@
-"""The starter study file, which lists a table's columns ready to be assigned."""
+"""A study file to fill in, and the manual's page of settings, both from the declarations.
 
+Run as a module, this prints that page.
+"""
+
+import json
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import yaml
 
-from dementia_kit.cohorts.adnimerge import is_adnimerge
-from dementia_kit.cohorts.people import read_cohort
+from dementia_kit.cohorts.cohort import Cohort
+from dementia_kit.errors import InputError
+from dementia_kit.reading.formats import open_file
+from dementia_kit.reading.layout import find_table
+from dementia_kit.report.privacy import pool_rare
 from dementia_kit.running.page import TEMPLATES
+from dementia_kit.study.editing import as_yaml
+from dementia_kit.study.opening import open_with
+from dementia_kit.study.parameters import expanded
+from dementia_kit.study.settings import SECTIONS, Reading
 
-_MOST_LABELS = 8  # a column with more may hold names or identifiers
+_MOST_LABELS = 8
 
 
-def starter_study(folder: Path, data: Path | None, reading: dict[str, Any]) -> str:
-    """The text of a study file that is to lie in `folder`."""
-    is_adni = data is not None and (data.is_dir() or is_adnimerge(data))
-    settings, columns, notes = dict(reading), {}, []
-    if data is not None:
-        whole, home = data.resolve(), folder.resolve()
-        path = whole.relative_to(home) if whole.is_relative_to(home) else whole
-        settings["data"] = path.as_posix()
-    if data is not None and not is_adni:
-        cohort = read_cohort(data, columns=[], **reading)
-        columns = {_quoted(name): _describe(column) for name, column in cohort.table.items()}
-        notes = [" ".join(note.split()) for note in cohort.notes]
-        if not isinstance(cohort.table.index, pd.RangeIndex):
-            settings.setdefault("id_column", cohort.table.index.name)
+def starter_study(
+    chosen: dict[str, Any], columns: dict[str, str], cohort: Cohort | None = None
+) -> str:
+    """The text of a study file with every setting, in which `columns` are listed to copy from."""
     return TEMPLATES.get_template("study.yml.jinja").render(
-        set={name: f" {_quoted(value)}" for name, value in settings.items() if value is not None},
+        sections=SECTIONS,
+        chosen=chosen,
         columns=columns,
-        notes=notes,
-        is_adni=is_adni,
+        usual=cohort.usual if cohort else {},
+        notes=[" ".join(note.split()) for note in cohort.notes] if cohort else [],
+        as_yaml=as_yaml,
     )
 
 
-def _quoted(value: Any) -> str:
-    """One line of YAML that reads back as `value`, whatever characters it holds."""
-    line = yaml.safe_dump(
-        value, default_style='"', default_flow_style=True, allow_unicode=True, width=float("inf")
-    )
-    return line.strip()
+def settings_page() -> str:
+    return TEMPLATES.get_template("settings.md.jinja").render(sections=SECTIONS, dumps=json.dumps)
+
+
+def from_folder(data: Path, folder: Path) -> str:
+    """A file as a study in `folder` names it."""
+    whole, home = data.resolve(), folder.resolve()
+    return (whole.relative_to(home) if whole.is_relative_to(home) else whole).as_posix()
+
+
+def first_look(chosen: dict[str, Any], folder: Path) -> tuple[dict[str, str], Cohort | InputError]:
+    """What each column holds, and the cohort. If a setting is needed first, the names and why."""
+    data = (folder / expanded(chosen["data"])).absolute()
+    reading = {name: value for name, value in chosen.items() if name in Reading.model_fields}
+    try:
+        cohort = open_with({"data": str(data), **reading}, folder, "").cohort
+    except InputError as error:
+        try:
+            names = find_table(open_file(data, reading.get("sheet"))).cells.columns
+        except InputError:
+            raise error from None
+        return dict.fromkeys(names, ""), error
+    has_id = not isinstance(cohort.table.index, pd.RangeIndex)
+    identifier = {str(cohort.table.index.name): "the ID"} if has_id else {}
+    return identifier | {str(k): _describe(column) for k, column in cohort.table.items()}, cohort
+
+
+def labels_of(column: pd.Series) -> list[str]:
+    """The values of a column that has few. Rare ones are left out, as they point to a person."""
+    if column.nunique() > _MOST_LABELS:
+        return []
+    common = pool_rare(column).cat.categories
+    return [f"{it:g}" if isinstance(it, float) else str(it) for it in common[common.isin(column)]]
 
 
 def _describe(column: pd.Series) -> str:
-    known = column.dropna()
+    if column.isna().all():
+        return "empty"
     is_number = pd.api.types.is_numeric_dtype(column)
     kind = "number" if is_number else "labels" if column.dtype == "category" else "text"
-    if known.empty:
-        return "empty"
-    if known.nunique() <= min(_MOST_LABELS, len(known) / 2):
-        values = sorted(known.unique())
-        kind += ": " + ", ".join(f"{value:g}" if is_number else _quoted(value) for value in values)
-    n_missing = len(column) - len(known)
+    if kind != "text" and (labels := labels_of(column)):
+        kind += ": " + ", ".join(labels if is_number else map(as_yaml, labels))
+    n_missing = column.isna().sum()
     return f"{kind}; {n_missing:,} missing" if n_missing else kind
+
+
+if __name__ == "__main__":
+    print(settings_page(), end="")
