@@ -1,4 +1,4 @@
-"""Change settings in the text of a study file, and leave every other line as its author typed it."""
+"""Change settings in the text of a study file, and leave every other line as it was typed."""
 
 import re
 from collections.abc import Iterator
