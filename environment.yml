@@ -18,6 +18,7 @@ dependencies:
   - pandas
   - papermill
   - pingouin
+  - pyarrow
   - scikit-learn
   - scipy
   - seaborn

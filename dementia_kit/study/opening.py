@@ -1,6 +1,5 @@
 """From a study file, or settings typed elsewhere, to a `Study`."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from dementia_kit.errors import InputError, require_known
 from dementia_kit.reading.names import fits, is_pattern, match_names
 from dementia_kit.report.wording import count
 from dementia_kit.study.change_layer import with_change_layer
-from dementia_kit.study.parameters import checked, read_study
+from dementia_kit.study.parameters import checked, expanded, read_study
 from dementia_kit.study.settings import Reading, Settings
 from dementia_kit.study.study import Study
 
@@ -46,10 +45,10 @@ def open_study(
     require_known("setting", settings, fields)
     typed = {k: v for k, v in (variables or {}).items() if k in fields and v is not None} | settings
     if typed.get("data") is not None:  # from here, where a study file's is from its own folder
-        typed["data"] = str(_expanded(typed["data"]).absolute())
+        typed["data"] = str(expanded(typed["data"]).absolute())
     if path is None or (variables is not None and path == STUDY_FILE and not Path(path).exists()):
         return open_with(typed, Path(), example)
-    file = _expanded(path) / STUDY_FILE if _expanded(path).is_dir() else _expanded(path)
+    file = expanded(path) / STUDY_FILE if expanded(path).is_dir() else expanded(path)
     if not file.is_file():
         raise InputError(f"There is no study file '{file.name}'.")
     written = read_study(file)
@@ -69,7 +68,7 @@ def open_with(chosen: dict[str, Any], folder: Path, example: str) -> Study:
         cohort = open_example(example, settings.seed)
     else:
         reading["nominal"] = [*reading.get("nominal", ()), *settings.columns("labels")]
-        data = folder / _expanded(settings.data)
+        data = folder / expanded(settings.data)
         cohort = open_cohort(data, columns=settings.columns(), folder=folder, **reading)
     settings, cohort = _with_columns_found(Settings(**(cohort.usual | chosen)), cohort)
     match_names("column", [*(settings.units or ()), *(settings.display_names or ())], cohort.table)
@@ -106,8 +105,3 @@ def _replaced(value: Any, found: dict[str, list[str]]) -> Any:
     if all(isinstance(item, list) for item in value.values()):
         return {layer: _replaced(names, found) for layer, names in value.items()}
     return {column: item for name, item in value.items() for column in found[name]}
-
-
-def _expanded(path: str | Path) -> Path:
-    # Path.expanduser raises for a name such as Excel's "~$clinic.xlsx".
-    return Path(os.path.expanduser(path))  # noqa: PTH111

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Holds = Literal["", "measures", "labels"]
+Holds = Literal["", "measures", "labels", "files"]
 
 
 class Section(BaseModel):
