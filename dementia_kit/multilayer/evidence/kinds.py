@@ -1,55 +1,21 @@
 """What else a cluster may be than a subtype: a site, a batch, a sex, the diagnosis or a stage."""
 
-import re
 from collections.abc import Hashable
-from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dementia_kit.multilayer.evidence.batches import is_made_by_marks, own_ladders
+from dementia_kit.multilayer.evidence.known import Known, pooled
 from dementia_kit.multilayer.evidence.separation import LEAST_SEPARATION, Space
 from dementia_kit.multilayer.evidence.stages import is_stage
 from dementia_kit.multilayer.prediction import MIN_CLUSTER
-from dementia_kit.reading.names import fold
-from dementia_kit.stats import roles
-from dementia_kit.stats.columns import categories, column, control_mask
 from dementia_kit.stats.normal_scores import normal_scores
 
 SAME_SPLIT = 0.6  # the share of the variance in membership that a column has to explain
 _KEPT_DEPTH = 0.5  # of a valley, once the sites' means are taken out
 _UNEVEN = 0.25
 _LEAST_LINK = 0.05  # the share of the main axis that a diagnosis explains, if that is severity
-_BATCH = re.compile(r".*\b(batch|plate|scanner)( ?id)?")
-_SEX = re.compile(r"(pt ?)?(sex|gender)|(is )?(fe)?male")
-
-
-class Known(NamedTuple):
-    """What is known of people beside their attributes: by column, a code from 0, or −1."""
-
-    site: pd.DataFrame
-    diagnosis: pd.DataFrame
-    sex: pd.DataFrame
-
-    @classmethod
-    def find(
-        cls, table: pd.DataFrame, site: str | None, diagnosis: str | None, is_control: Any
-    ) -> "Known":
-        def coded(names: list[Any]) -> pd.DataFrame:
-            codes = {name: categories(column(table, name))[0] for name in names}
-            return pd.DataFrame(codes, range(len(table)))
-
-        def named(pattern: re.Pattern[str]) -> list[Any]:
-            return [name for name in table if pattern.fullmatch(fold(name))]
-
-        diagnoses = coded(roles.diagnoses(table) if diagnosis is None else [diagnosis])
-        if is_control is not None:
-            diagnoses["being a control"] = control_mask(table, is_control).astype(int)
-        sites = roles.sites(table) if site is None else [site]
-        return cls(coded(sites + named(_BATCH)), diagnoses, coded(named(_SEX)))
-
-    def take(self, rows: np.ndarray) -> "Known":
-        return Known(*(codes.iloc[rows] for codes in self))
 
 
 def explain(
@@ -61,7 +27,7 @@ def explain(
     the column so named.
     """
     space = Space.of(normal_scores(people))
-    within = {name: space.within(_pooled(codes)) for name, codes in known.site.items()}
+    within = {name: space.within(pooled(codes)) for name, codes in known.site.items()}
     points = next(iter(within.values()), space).points
     main_axis = points @ next(iter(within.values()), space).axes[0]
     links = [explained(main_axis, codes) for _, codes in known.diagnosis.items() if codes.max() > 0]
@@ -111,8 +77,3 @@ def _unevenness(group: np.ndarray, codes: pd.Series) -> float:
     """The share of the group that would have to move for it to be spread like the cohort."""
     inside, overall = (part.value_counts(normalize=True) for part in (codes[group], codes))
     return inside.sub(overall, fill_value=0).abs().sum() / 2
-
-
-def _pooled(codes: pd.Series) -> np.ndarray:
-    """Sites too small to have a mean of their own count as one."""
-    return np.where(codes.map(codes.value_counts()) >= MIN_CLUSTER, codes, -1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,9 @@ from dementia_kit.multilayer.estimator import MultiLayerClustering
 from dementia_kit.stats.resampling import run_refits
 from dementia_kit.stats.workers import Workers
 
+LEVEL = 0.05
+_FEWEST_NULLS = round(1 / LEVEL) - 1
+_MOST_REFITS = 10_000
 MOST_PEOPLE = 3000  # in any one refit, so that the cost of resampling stops growing
 
 
@@ -42,3 +46,16 @@ class Refitter:
             return model.fit(people)
         except InputError:
             return None
+
+
+def require_settings(seed: int, **counts: int) -> None:
+    for name, n_refits in counts.items():
+        if not (isinstance(n_refits, Integral) and 0 <= n_refits <= _MOST_REFITS):
+            raise InputError(f"`{name}` must be a whole number from 0 to {_MOST_REFITS:,}.")
+    if 0 < (n_nulls := counts["n_nulls"]) < _FEWEST_NULLS:
+        raise InputError(
+            f"With {n_nulls} null cohorts no p-value can reach {LEVEL}. Set `n_nulls` to "
+            f"{_FEWEST_NULLS} or more, or to 0 to leave the test out."
+        )
+    if not (isinstance(seed, Integral) and seed >= 0):
+        raise InputError("The seed (`random_state`) must be a whole number, 0 or more.")

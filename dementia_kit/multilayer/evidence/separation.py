@@ -12,7 +12,13 @@ import pandas as pd
 from scipy import sparse
 
 from dementia_kit.multilayer.prediction import MIN_CLUSTER
-from dementia_kit.stats.normal_scores import NormalScores, normal_scores, principal_axes
+from dementia_kit.stats.normal_scores import (
+    NormalScores,
+    centred_within,
+    fill_gaps,
+    normal_scores,
+    principal_axes,
+)
 
 # About twice the sampling noise of a separation. The null cohorts are never quite like the real
 # one, and below this a small difference between them would decide.
@@ -74,12 +80,11 @@ class Space:
 
     @classmethod
     def of(cls, scores: NormalScores) -> Self:
-        return cls(scores.filled(), np.sqrt(scores.tie_variance), _families(scores))
+        return cls(fill_gaps(scores.values), np.sqrt(scores.tie_variance), _families(scores))
 
     def within(self, groups: np.ndarray) -> Self:
         """With each group's mean taken from its people."""
-        means = pd.DataFrame(self.points).groupby(groups).transform("mean").to_numpy()
-        return type(self)(self.points - means, self._tie_spread, self._families)
+        return type(self)(centred_within(self.points, groups), self._tie_spread, self._families)
 
     def depths(self, labels: np.ndarray) -> pd.Series:
         clusters = cluster_sizes(labels).index

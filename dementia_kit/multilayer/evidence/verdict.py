@@ -1,7 +1,6 @@
 """Which clusters can be believed, and what the others are."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,9 @@ from threadpoolctl import threadpool_limits
 from dementia_kit.errors import InputError
 from dementia_kit.multilayer.estimator import MultiLayerClustering
 from dementia_kit.multilayer.evidence.batches import FEWEST_LADDERS
-from dementia_kit.multilayer.evidence.kinds import SAME_SPLIT, Known, explain
-from dementia_kit.multilayer.evidence.refitting import Refitter
+from dementia_kit.multilayer.evidence.kinds import SAME_SPLIT, explain
+from dementia_kit.multilayer.evidence.known import Known
+from dementia_kit.multilayer.evidence.refitting import LEVEL, Refitter, require_settings
 from dementia_kit.multilayer.evidence.separation import LEAST_SEPARATION, cluster_sizes
 from dementia_kit.multilayer.evidence.significance import chance_p_values
 from dementia_kit.multilayer.evidence.stability import bands, stabilities, subsample_size
@@ -24,10 +24,7 @@ from dementia_kit.stats.thinning import evenly
 
 N_SUBSAMPLES = 20
 N_NULLS = 39
-LEVEL = 0.05
 LEAST_STABILITY = 0.6
-_FEWEST_NULLS = round(1 / LEVEL) - 1
-_MOST_REFITS = 10_000
 _BATCH = "not supported: looks like a batch"
 _KINDS = {"site": "site", "batch": "site", "diagnosis": "diagnosis", "stage": "stage"}
 _REASONS = {
@@ -121,7 +118,7 @@ def gather_evidence(
     >>> evidence = gather_evidence(model, table, diagnosis="DX")  # doctest: +SKIP
     >>> evidence.clusters["kind"], evidence.n_set_aside  # doctest: +SKIP
     """
-    _require_settings(n_subsamples, n_nulls, random_state)
+    require_settings(random_state, n_subsamples=n_subsamples, n_nulls=n_nulls)
     table = as_table(table)
     order = _fitted_order(model, table)
     known = Known.find(table, site, diagnosis, is_control)
@@ -200,23 +197,10 @@ def _fitted_order(model: MultiLayerClustering, table: pd.DataFrame) -> np.ndarra
     return order
 
 
-def _require_settings(n_subsamples: int, n_nulls: int, seed: int) -> None:
-    for name, n_refits in {"n_subsamples": n_subsamples, "n_nulls": n_nulls}.items():
-        if not (isinstance(n_refits, Integral) and 0 <= n_refits <= _MOST_REFITS):
-            raise InputError(f"`{name}` must be a whole number from 0 to {_MOST_REFITS:,}.")
-    if 0 < n_nulls < _FEWEST_NULLS:
-        raise InputError(
-            f"With {n_nulls} null cohorts no p-value can reach {LEVEL}. Set `n_nulls` to "
-            f"{_FEWEST_NULLS} or more, or to 0 to leave the test out."
-        )
-    if not (isinstance(seed, Integral) and seed >= 0):
-        raise InputError("The seed (`random_state`) must be a whole number, 0 or more.")
-
-
 def _method(
     n_counted: int, n_people: int, known: Known, n_subsamples: int, n_nulls: int, n_candidates: int
 ) -> str:
-    named = [f"'{name}'" for codes in known for name in codes]
+    named = known.names()
     sentences = [
         n_counted < n_people
         and f"We set aside {count(n_people - n_counted, 'person', 'people')} with a whole layer or "
