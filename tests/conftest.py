@@ -1,6 +1,9 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
+import time
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -104,6 +107,31 @@ def browser():
         pytest.skip("Chromium was not found")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=found)
+
+
+@pytest.fixture
+def start_lab(tmp_path):
+    """`start_lab(folder)` is `dementia-kit lab`, with settings of its own. Gives URL and token."""
+    homes = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
+    environment = os.environ | {name: str(tmp_path / name) for name in homes}
+    servers = []
+
+    def start(folder):
+        command = [sys.executable, "-m", "dementia_kit", "lab", str(folder)]
+        options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
+        servers.append(subprocess.Popen([*command, *options], env=environment))
+        notes = []
+        while not notes:
+            assert servers[-1].poll() is None, "JupyterLab stopped"
+            notes = list((tmp_path / "JUPYTER_RUNTIME_DIR").glob("jpserver-*.json"))
+            time.sleep(0.2)  # also lets a note that has just appeared be written
+        about = json.loads(notes[0].read_text(encoding="utf-8"))
+        return about["url"], about["token"]
+
+    yield start
+    for server in servers:
+        server.terminate()
+        server.wait(180)
 
 
 @pytest.fixture

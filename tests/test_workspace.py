@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from dementia_kit import resources, workspace
-from dementia_kit.running.planning import plan
+from dementia_kit import open_study, resources, workspace
 from dementia_kit.study.parameters import read_study
+from dementia_kit.study.settings import Settings
+from dementia_kit.study.starter import settings_page
 
 COLUMNS = ["Größe: cm", "no", "#2 [ml]", "group"]
 
@@ -29,7 +30,7 @@ def test_init_lists_columns_that_can_be_pasted_and_no_person(kit, clinic):
     assert kit("init", "study", "--data", clinic).code == 0
     text = Path("study", "study.yml").read_text(encoding="utf-8")
     listed = re.findall(r'(?m)^#   (".*?") ', text)
-    assert yaml.safe_load(f"[{', '.join(listed)}]") == COLUMNS
+    assert yaml.safe_load(f"[{', '.join(listed)}]") == ["ID", *COLUMNS]
     assert 'labels: "AD", "None"' in text and "MRN" not in text
     settings = yaml.safe_load(text)
     assert Path("study", settings["data"]).samefile(clinic) and settings["id_column"] == "ID"
@@ -37,17 +38,50 @@ def test_init_lists_columns_that_can_be_pasted_and_no_person(kit, clinic):
     assert copies == [path.name for path in resources.analysis_notebooks()]
 
 
-def test_every_setting_and_example_of_the_starter_is_accepted(kit):
+def test_the_starter_offers_every_setting_with_an_example_that_is_accepted(kit):
     kit("init", ".")
     text = Path("study.yml").read_text(encoding="utf-8")
-    text = re.sub(r"(?m)Example: (.*)\n(\w+):$", r"\n\2: \1", text)
-    text = re.sub(r"(?m)^# ?(n_\w+:| +\w+: \[)", lambda m: m[1].replace(" ", "  ", 1), text)
-    Path("study.yml").write_text(re.sub(r"(?m)^(\w+):\n(?! )", r"\1: null\n", text), "utf-8")
+    assert read_study(Path("study.yml")) == {}
+    Path("study.yml").write_text(re.sub(r"(?m)^# Example: (.*)\n(\w+):$", r"\2: \1", text), "utf-8")
     settings = read_study(Path("study.yml"))
-    names = [path.stem for path in resources.analysis_notebooks()]
-    taken = {k: v for job in plan(names, settings, None) for k, v in job.parameters.items()}
-    assert taken.keys() == settings.keys()
-    assert taken["alzheimer_markers"] == {"pTau": 1, "Amyloid ratio": -1}
+    for name, field in Settings.model_fields.items():
+        assert settings[name].as_type(name, field.annotation) is not None
+
+
+def test_the_manuals_page_of_settings_is_current():
+    page = Path(__file__).parents[1] / "docs" / "settings.md"
+    assert page.read_text(encoding="utf-8") == settings_page(), (
+        "its first line says how to remake it"
+    )
+
+
+def test_init_takes_a_file_with_visits_before_and_after_it_knows_their_times(kit):
+    rows = [f"P{person},{when},{20 + person}" for person in range(9) for when in (0, 6)]
+    Path("visits.csv").write_text("\n".join(["ID,When,MMSE", *rows]), encoding="utf-8")
+    assert kit("init", "a", "--data", "visits.csv").code == 0
+    assert '"When"' in Path("a", "study.yml").read_text(encoding="utf-8")
+    kit(
+        "init",
+        "b",
+        "--data",
+        "visits.csv",
+        "-p",
+        "time_column",
+        "When",
+        "-p",
+        "time_unit",
+        "months",
+    )
+    assert open_study("b").visits["years"].tolist() == [0, 0.5] * 9
+
+
+def test_init_again_puts_the_new_notebook_beside_an_edited_one(kit, write_notebook):
+    kit("init", ".")
+    mine = write_notebook(Path("own_analysis.ipynb"), "mine = 1").read_bytes()
+    said = kit("init", ".").said
+    [beside] = Path().glob("*-*.ipynb")
+    assert beside.name in said and Path("own_analysis.ipynb").read_bytes() == mine
+    assert beside.read_bytes() == (resources.NOTEBOOKS / "own_analysis.ipynb").read_bytes()
 
 
 def test_init_overwrites_nothing(kit, clinic):

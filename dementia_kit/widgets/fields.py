@@ -74,6 +74,7 @@ class Field(ipywidgets.VBox):
             hint = f"such as {(declared.examples or [''])[0]}"
             self.box = ipywidgets.Text(typed, placeholder=hint, continuous_update=False)
         else:
+            value = None if self.pickers else value
             self.box = ipywidgets.Dropdown(options=[value], value=value)
             self.offer(list(_choices(declared.annotation)))
         self.box.observe(self._edit, "value")

@@ -141,10 +141,8 @@ class StudyForm(WithStill):
 
     def _file_controls(self) -> ipywidgets.Box:
         here = [path.name for path in sorted(self._folder.glob("[!.~]*")) if _may_be_data(path)]
-        data = self._stored.get("data")
-        self.file = ipywidgets.Dropdown(
-            options=dict.fromkeys(filter(None, [*here, data])), value=data
-        )
+        data = self._stored.get("data", "")
+        self.file = ipywidgets.Dropdown(options=list(dict.fromkeys(["", *here, data])), value=data)
         self.file.observe(lambda change: change.new and self._change("data", change.new), "value")
         self.file.add_class("kit-data")
         self.upload = ipywidgets.FileUpload(description="Upload")

@@ -1,11 +1,6 @@
 """A student's first minutes, in a real JupyterLab."""
 
-import json
-import os
 import re
-import subprocess
-import sys
-import time
 
 import pytest
 
@@ -16,26 +11,9 @@ PATIENCE = 180  # seconds; a first run compiles the kernels
 
 
 @pytest.fixture
-def lab(tmp_path):
-    """`dementia-kit lab` on the student edition, with settings of its own. Gives URL and token."""
+def lab(tmp_path, start_lab):
     write_editions(tmp_path)
-    homes = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
-    environment = os.environ | {name: str(tmp_path / name) for name in homes}
-    command = [sys.executable, "-m", "dementia_kit", "lab", str(tmp_path / "student")]
-    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
-    server = subprocess.Popen([*command, *options], env=environment)
-    try:
-        for _ in range(PATIENCE * 5):
-            assert server.poll() is None, "JupyterLab stopped"
-            notes = list((tmp_path / "JUPYTER_RUNTIME_DIR").glob("jpserver-*.json"))
-            time.sleep(0.2)  # also lets a note that has just appeared be written
-            if notes:
-                break
-        about = json.loads(notes[0].read_text(encoding="utf-8"))
-        yield about["url"], about["token"]
-    finally:
-        server.terminate()
-        server.wait(PATIENCE)
+    return start_lab(tmp_path / "student")
 
 
 def test_a_student_runs_a_lesson_answers_an_exercise_and_moves_the_widgets(browser, lab):

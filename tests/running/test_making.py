@@ -4,17 +4,24 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import unquote
 
+import docx
 import matplotlib
+import pandas as pd
 import psutil
 import pytest
 from bs4 import BeautifulSoup
+from jupyter_client.manager import AsyncKernelManager
 
 import dementia_kit
+from dementia_kit import resources
+from dementia_kit.running import execution
 
 PARAMETERS = """
 data: str | None = None
@@ -38,6 +45,9 @@ report.table(table["group"].value_counts(), "Table 1", "Counts of <unknown>")
 report.findings([f"Most are {table['group'].mode()[0]}."])
 report.warn("Few people.")
 report.source(cohort)
+report.next_steps(["Recruit."])
+report.answer("No.")
+report.methods("We counted.")
 report.people(table)
 report.provenance(data=data, output_dir=output_dir, scheduler=scheduler, code=code)
 warnings.warn("a stray warning")
@@ -123,6 +133,28 @@ def test_a_read_only_install_compiles_its_kernels(awkward):
 def test_relative_paths_with_braces_give_the_files_beside_the_page(awkward):
     names = {path.name for path in awkward.folder.iterdir()}
     assert names >= {"mine.ipynb", "figure_1.svg", "table_1.csv", "people.csv", ".gitignore"}
+    assert (awkward.folder / "figure_1.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_page_links_to_the_index_and_its_files(awkward):
+    links = {unquote(a["href"]) for a in awkward.soup.select("a[href]:not([href^='#'])")}
+    assert links >= {"index.html", "mine/mine.docx", "mine/table_1.csv", "mine/figure_1.pdf"}
+    assert all((awkward.folder.parent / link).is_file() for link in links)
+
+
+def test_the_index_has_the_answer_the_data_and_a_picture(awkward):
+    index = BeautifulSoup((awkward.folder.parent / "index.html").read_bytes(), "html.parser")
+    assert index.select_one(".answer").text == "No." and "clinic.csv" in index.text
+    assert index.img["src"] == awkward.soup.img["src"]
+
+
+def test_the_word_file_has_the_methods_tables_and_figures(awkward):
+    document = docx.Document(awkward.folder / "mine.docx")
+    paragraphs = {paragraph.text for paragraph in document.paragraphs}
+    assert paragraphs >= {"No.", "We counted.", "Table 1. Counts of <unknown>", "Figure 1. Bars"}
+    cells = [[cell.text for cell in row.cells] for row in document.tables[0].rows]
+    assert cells == [["group", "count"], ["<unknown>", "2"], ["Témoin", "1"]]
+    assert len(document.inline_shapes) == 1
 
 
 def test_text_survives_an_ascii_locale(awkward):
@@ -146,8 +178,8 @@ def test_only_the_per_person_file_is_private(awkward, private):
     assert holders == ({"people.csv"} if private == "SECRET" else set())
 
 
-def test_data_warnings_and_findings_come_first(awkward):
-    parts = ["source", "warning", "findings", "figure", "table", "provenance"]
+def test_the_answer_comes_first(awkward):
+    parts = ["answer", "warning", "source", "findings", "next", "figure", "table", "provenance"]
     positions = [awkward.html.index(f'<div class="kit-{part}') for part in parts]
     assert positions == sorted(positions)
     assert all(awkward.soup.select_one(link["href"]) for link in awkward.soup.select("nav a"))
@@ -172,14 +204,41 @@ def test_failures_are_brief_and_spare_the_earlier_report(kit, tmp_path, write_no
     write_notebook(tmp_path / "a.ipynb", parameters, write % "second", "## Sums", "1 / 0")
     write_notebook(tmp_path / "b.ipynb", parameters, mistake)
     write_notebook(tmp_path / "c.ipynb", parameters, "import os; os._exit(1)")
-    run = kit("report", "a.ipynb", "b.ipynb", "c.ipynb")
+    write_notebook(tmp_path / "d.ipynb", parameters, "import sys; sys.exit()")
+    run = kit("report", "a.ipynb", "b.ipynb", "c.ipynb", "d.ipynb", "--jobs", 2)
     assert run.code == 1
-    assert [line for line in run.said.splitlines() if "%" not in line] == [
+    assert sorted(line for line in run.said.splitlines() if line.startswith("Error")) == [
         "Error: a stopped. ZeroDivisionError: division by zero (in code cell 4, under 'Sums')",
         "Error: b stopped. No column is called x.",
         "Error: c stopped. Python was stopped, most likely for lack of memory.",
+        "Error: d stopped. It left off early, at sys.exit().",
     ]
     assert files() == before
+
+
+def test_a_port_that_is_taken_does_not_end_the_report(tmp_path, monkeypatch, write_notebook):
+    monkeypatch.setattr(execution, "_TRANSPORTS", ("tcp", "tcp"))
+    write_file, clashes = AsyncKernelManager.write_connection_file, [1]
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+
+        def clash_once(manager, **options):
+            if clashes and clashes.pop():
+                manager.shell_port = taken.getsockname()[1]
+            write_file(manager, **options)
+
+        monkeypatch.setattr(AsyncKernelManager, "write_connection_file", clash_once)
+        notebook = execution.read_notebook(write_notebook(tmp_path / "a.ipynb", "6 * 7"))
+        executed = execution.execute(notebook, {}, name="a", cwd=tmp_path)
+    assert not clashes and executed.cells[0].outputs[0].data["text/plain"] == "42"
+
+
+def test_plain_papermill_runs_on_the_study_in_its_folder(tmp_path, write):
+    write("ID,Diagnosis,Tau\n" + "".join(f"P{n},{'AB'[n % 2]},{n}\n" for n in range(20)))
+    write("data: clinic.csv\noutput_dir: results", "study.yml")
+    shutil.copy(resources.NOTEBOOKS / "own_analysis.ipynb", tmp_path)
+    command = [sys.executable, "-m", "papermill", "own_analysis.ipynb", "out.ipynb"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    assert list(pd.read_csv(tmp_path / "results" / "table_1.csv")["mean"]) == [9, 10]
 
 
 def has_ended(process):

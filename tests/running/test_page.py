@@ -27,6 +27,29 @@ def test_code_is_folded_and_output_stays_text():
     assert soup.select_one("pre.output").text == "<b>1</b>"
 
 
+@pytest.mark.parametrize("is_own", [True, False])
+def test_teaching_is_folded_on_a_users_data_but_no_result_is(is_own):
+    def shown(role, text, **about):
+        metadata = {"dementia_kit": {"role": role, **about}}
+        return new_output("display_data", {"text/html": f"<p>{text}</p>"}, metadata=metadata)
+
+    teaching = {"metadata": {"tags": ["teaching"]}}
+    html = page_of(
+        new_code_cell("a", outputs=[shown("source", "file", lift=True, is_own=is_own)]),
+        new_markdown_cell("## Theory\ntutorial", **teaching),
+        new_code_cell("b", outputs=[shown("warning", "doubt", lift=True)], **teaching),
+        new_markdown_cell("## Results\nlesson", **teaching),
+        new_code_cell("c", outputs=[shown("said", "numbers")]),
+    )
+    soup = BeautifulSoup(html, "html.parser")
+    for fold in soup.select("details"):
+        fold.extract()
+    seen = set(soup.body.get_text(" ").split())
+    assert seen >= {"doubt", "Results", "numbers"} and "tutorial" in html
+    lesson = {"Theory", "tutorial", "lesson"}
+    assert seen & lesson == (set() if is_own else lesson)
+
+
 @pytest.mark.parametrize(
     ("source", "n_equations"),
     [("$a<b$ and $$c$$", 2), ("\\begin{align}a&=b\\end{align}", 1), ("From $5 to $10", 0)],
@@ -84,10 +107,12 @@ def check_in_browser(tab, requests):
 
 
 def test_a_fresh_report_is_whole_offline_and_fits_a_phone(visit, make_report):
-    report = make_report("adni_clustering", n_rules=2000, n_subsamples=0, n_nulls=0)
-    tab, requests = visit(report.page)
+    tab, requests = visit(make_report("own_analysis").page)
     check_in_browser(tab, requests)
-    assert tab.locator("math").count() and tab.locator("img").count()
+    answer = tab.locator("h1 + div .answer").bounding_box()
+    assert answer["y"] + answer["height"] < 700
+    scale = tab.evaluate("document.images[0].width / document.images[0].naturalWidth")
+    assert scale * 10 * 96 / 72 > 10  # pixels, of 10-point text
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
