@@ -36,9 +36,9 @@ def draw(
     _write_log_ticks_plainly(figure)
     if engine := figure.get_layout_engine():
         engine.execute(figure)
+    narrow = narrow_copy(figure) if is_kept else None  # first, as a save moves the axes' labels
     files = {f".{kind}": _saved(figure, kind, simulated) for kind in _OPTIONS if is_kept}
     wide = files.get(".svg") or _saved(figure, "svg", simulated)
-    narrow = narrow_copy(figure) if is_kept else None
     style = f"max-width:100%;min-width:{0 if narrow else least_width(figure)}"
     markup = f'<img src="{_address(wide)}" alt="{escape(alt)}" style="{style}">'
     if narrow:
