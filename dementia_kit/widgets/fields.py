@@ -35,12 +35,12 @@ class Picker(ipywidgets.Box):
         self._show()
 
     def offer(self, names: list[str]) -> None:
-        self.menu.options = [("Add…", None), *((name, name) for name in names)]
+        self.menu.options = [("Add…", ""), *((name, name) for name in names)]
         self.menu.index = 0
 
     def _pick(self, change: Any) -> None:
-        if change.new is not None:
-            self.menu.index = 0
+        if change.new:
+            self.menu.value = ""
             self._set(list(dict.fromkeys([*self.picked, change.new])))
 
     def _set(self, picked: list[str]) -> None:

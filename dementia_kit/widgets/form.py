@@ -252,6 +252,6 @@ def _summary(cohort: Cohort, columns: dict[str, str]) -> str:
     table = tables.to_html(pd.Series(columns, name="Read as").rename_axis("Column").to_frame())
     return (
         f'<div style="line-height:1.5"><ul>{notes}</ul>'
-        f'<div class="jp-RenderedHTMLCommon" style="max-height:20em;overflow:auto">{table}</div>'
+        f'<div class="jp-RenderedHTMLCommon" style="max-height:31em;overflow:auto">{table}</div>'
         "</div>"
     )
