@@ -1,11 +1,12 @@
 """A stand-in for the New Mexico cohort of Caprihan et al. (2021), drawn from its Table 2.
 
-Counts, means and spreads are the paper's. The shapes of the distributions, the correlations
-within a diagnosis, education and head size are ours. Within a diagnosis, cognition depends on age
-and education but not on the markers, so every link between a score and cognition comes from
-Table 2's differences between the diagnoses.
+Every sample has the paper's counts, means, spreads and age ranges: it is drawn at random, and then
+moved as little as will meet them. The shapes it starts from, the correlations within a diagnosis,
+education and head size are ours. Within a diagnosis, cognition depends on age and education but not
+on the markers, so any link between a score and cognition comes from differences between diagnoses.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from io import BytesIO
@@ -13,7 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammaincinv, ndtr, ndtri
+from scipy.special import expit, gammaincinv, logit, ndtr
 
 from dementia_kit.cohorts.bundled import published
 from dementia_kit.cohorts.cohort import Cohort
@@ -29,6 +30,9 @@ UNM_SETTINGS: dict[str, Any] = {
     "head_size_column": "ICV",
     "head_size_markers": ["WMH"],
     "units": {
+        "Age": "years",
+        "Education": "years",
+        "ICV": "mL",
         "WMH": "mm³",
         "PSMD": "mm²/s",
         "pTau": "pg/mL",
@@ -40,6 +44,7 @@ UNM_SETTINGS: dict[str, Any] = {
     "covariates": ["Age", "Sex", "Education"],
 }
 
+_CSF = ["Amyloid ratio", "pTau"]
 _DRAWN = ["Age", "Education", "ICV", "WMH", "PSMD", "Amyloid ratio", "pTau", "Executive", "Memory"]
 # How each measure leans on age, education, white-matter damage, Alzheimer's pathology and ability.
 _LOADINGS = np.array(
@@ -55,10 +60,15 @@ _LOADINGS = np.array(
         [-0.1, 0.25, 0.0, 0.0, 0.55],
     ]
 )
-_AGE_RANGE = ("youngest", "oldest")
 _MEAN_ICV, _ICV_BY_SEX, _ICV_SPREAD = 1450, 85, 115  # mL
-_MOST_WMH = 200_000  # mm³
-_DECIMALS = {"PSMD": 6, "Amyloid ratio": 4, "pTau": 1, "Executive": 1, "Memory": 1}
+_DECIMALS = {"PSMD": 7, "Amyloid ratio": 5, "Age": 1, "Education": 0, "ICV": 0}  # else 2
+# No sample has all four of the controls' printed WMH figures: the other three allow a mean of
+# 3,150 mm³ at most, and that only with two distinct values. The paper prints 3,300.
+_CONTROLS_WMH = 3000
+_TAIL_START, _TAIL_SHIFT = 1.2, 1.0
+_MOST_STEPS, _LONGEST_STEP = 200, 1.0
+
+Scale = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # gives values and their slopes
 
 
 def simulate_unm(seed: int = 0, *, scale: int = 1) -> Cohort:
@@ -77,34 +87,73 @@ def draw_unm_table(seed: Any, *, scale: int = 1) -> pd.DataFrame:
     normal = random.standard_normal((n, 5)) @ _LOADINGS.T + own * random.standard_normal((n, 9))
     z = dict(zip(_DRAWN, normal.T, strict=True))
 
-    def linear(name: str, scores: np.ndarray) -> np.ndarray:
-        return people[f"mean {name}"] + people[f"sd {name}"] * scores
+    def usual(name: str) -> np.ndarray:
+        return people[f"mean {name}"] + people[f"sd {name}"] * z[name.removeprefix("log10 ")]
+
+    def log_gamma(name: str) -> np.ndarray:
+        """A gamma distribution is positive, and more skewed the larger the spread."""
+        shape = (people[f"mean {name}"] / people[f"sd {name}"]) ** 2
+        return np.log(gammaincinv(shape, ndtr(z[name])) * people[f"mean {name}"] / shape)
 
     def skewed(name: str) -> np.ndarray:
-        """A gamma distribution: positive, and more skewed the larger the spread."""
-        shape = (people[f"mean {name}"] / people[f"sd {name}"]) ** 2
-        return gammaincinv(shape, ndtr(z[name])) * people[f"mean {name}"] / shape
+        return np.exp(meet(log_gamma(name), {name: _exponential}))
 
-    low, high = (ndtr((people[end] - people["mean Age"]) / people["sd Age"]) for end in _AGE_RANGE)
+    def meet(start: np.ndarray, scales: dict[str, Scale]) -> np.ndarray:
+        name = next(iter(scales))
+        has = np.ones(n, bool) if name == "Age" else people["csf" if name in _CSF else "mri"]
+        sets = (people["set"] == np.unique(people["set"][has])[:, None]) & has
+        printed = [(scale, people[f"mean {k}"], people[f"sd {k}"]) for k, scale in scales.items()]
+        return np.where(has, _meet_moments(start, sets, printed), np.nan)
+
+    def age(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return youngest + span * expit(logits), span * expit(logits) * expit(-logits)
+
+    youngest, span = people["youngest"], people["oldest"] - people["youngest"]
+    logits = logit(((usual("Age") - youngest) / span).clip(0.05, 0.95)) + 0.1 * z["Age"]
+    for rows in (np.flatnonzero(people["set"] == label) for label in np.unique(people["set"])):
+        logits[rows[z["Age"][rows].argsort()[[0, -1]]]] = -40, 40  # the printed range, exactly
     icv = _MEAN_ICV + _ICV_BY_SEX * np.where(people["is_male"], 1, -1) + _ICV_SPREAD * z["ICV"]
-    # Table 2 gives WMH and its logarithm. A gamma suits both rows in the patients. In the controls
-    # the logarithm must itself be skewed, and a gamma of shape 3 gives the printed mean volume.
-    logarithm = linear("log10 WMH", (gammaincinv(3, ndtr(z["WMH"])) - 3) / np.sqrt(3))
-    wmh = np.where(people["group"] == "HC", 10**logarithm, skewed("WMH")).clip(max=_MOST_WMH)
-    with_mri = {
-        "Education": np.clip(15 + 2.7 * z["Education"], 6, 20),
-        "ICV": icv,
-        "WMH": np.ceil(wmh * icv / _MEAN_ICV),
-        "PSMD": skewed("PSMD"),
-        "Executive": linear("Executive", z["Executive"]),
-        "Memory": linear("Memory", z["Memory"]),
+    # Table 2 gives WMH and its logarithm. The controls come near both only with a heavy tail.
+    tailed = np.log(10) * usual("log10 WMH") + _TAIL_SHIFT * (z["WMH"] > _TAIL_START)
+    wmh = np.where(people["group"] == "HC", tailed, log_gamma("WMH")) + np.log(icv / _MEAN_ICV)
+    measures = {
+        "Age": age(meet(logits, {"Age": age}))[0],
+        "Education": np.where(people["mri"], np.clip(15 + 2.7 * z["Education"], 6, 20), np.nan),
+        "ICV": np.where(people["mri"], icv, np.nan),
+        "WMH": np.exp(meet(wmh, {"WMH": _exponential, "log10 WMH": _to_base_ten})),
+        **{name: skewed(name) for name in ["PSMD", "Executive", "Memory", *_CSF]},
     }
-    measures = {"Age": linear("Age", ndtri(low + (high - low) * ndtr(z["Age"])))}
-    measures |= {name: np.where(people["mri"], v, np.nan) for name, v in with_mri.items()}
-    measures |= {k: np.where(people["csf"], skewed(k), np.nan) for k in ("Amyloid ratio", "pTau")}
     about = {"Diagnosis": people["group"], "Sex": np.where(people["is_male"], "Male", "Female")}
-    rounded = {name: values.round(_DECIMALS.get(name, 0)) for name, values in measures.items()}
+    rounded = {name: values.round(_DECIMALS.get(name, 2)) for name, values in measures.items()}
     return pd.DataFrame(about | rounded, index=pd.RangeIndex(1, n + 1, name="ID"))
+
+
+def _meet_moments(
+    start: np.ndarray, sets: np.ndarray, printed: list[tuple[Scale, np.ndarray, np.ndarray]]
+) -> np.ndarray:
+    """Newton's shortest steps, until each set (a row of masks) has its mean and SD on each scale."""
+    point, members = start.copy(), sets.astype(float)
+    for _ in range(_MOST_STEPS):
+        gaps, slopes = [], []
+        for scale, mean, sd in printed:
+            values, slope = scale(point)
+            z = (values - mean) / sd
+            gaps += [members @ z, members @ (z * z - 1) + 1]
+            slopes += [members * (slope / sd), members * (2 * z * slope / sd)]
+        gap, jacobian = np.concatenate(gaps), np.vstack(slopes)
+        if np.abs(gap).max() < 1e-3:
+            break
+        step = np.linalg.solve(jacobian @ jacobian.T, gap) @ jacobian
+        point -= step / np.maximum(np.abs(members * step).max(axis=1) / _LONGEST_STEP @ members, 1)
+    return point
+
+
+def _exponential(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.exp(logs), np.exp(logs)
+
+
+def _to_base_ten(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return logs / np.log(10), np.full(len(logs), 1 / np.log(10))
 
 
 @cache
@@ -113,10 +162,14 @@ def _roster() -> dict[str, np.ndarray]:
     counts = published("caprihan_counts").set_index("group").drop("Patients")
     moments = published("caprihan_means").pivot(index="group", columns="measure")
     moments.columns = [" ".join(parts) for parts in moments.columns]
+    moments.loc["HC", "mean WMH"] = _CONTROLS_WMH
     n_rows = counts["mri"] + counts["csf"] * (counts.index == "HC")
     people = counts.join(moments).loc[counts.index.repeat(n_rows)].reset_index()
     place, n_mri = people.groupby("group").cumcount(), people["mri"]
     people["is_male"] = place * people["men"] % n_mri < people["men"]  # spread evenly
     people["csf"] = np.where(people["group"] == "HC", place >= n_mri, place < people["csf"])
     people["mri"] = place < n_mri
+    people["set"] = (
+        people["group"] + ((people["group"] == "HC") & people["csf"]).astype(str)
+    ).factorize()[0]
     return {str(name): column.to_numpy() for name, column in people.items()}

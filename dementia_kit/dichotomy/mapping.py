@@ -23,7 +23,12 @@ class Curve:
 
     @classmethod
     def fit(
-        cls, mapping: str, threshold: float, patients: np.ndarray, controls: np.ndarray
+        cls,
+        mapping: str,
+        threshold: float,
+        patients: np.ndarray,
+        controls: np.ndarray,
+        least_width: float = 0,
     ) -> "Curve":
         """`patients` and `controls` are signed distances."""
         knots, borrowed = {}, []
@@ -39,6 +44,9 @@ class Curve:
             if not len(widths) or widths[0] <= 0:
                 widths = np.array([threshold + abs(np.quantile(controls, TAIL))])
                 borrowed.append(side)
+            elif least_width:  # also between knots, which tied patients would put together
+                least = least_width * levels / (1 - TAIL)
+                widths = least + np.maximum.accumulate((widths - least).clip(min=0))
             knots[side] = widths.tolist()
         return cls(mapping, threshold, knots["below"], knots["above"], borrowed)
 
@@ -57,11 +65,6 @@ class Curve:
         levels = _even_levels(len(knots))
         beyond = 1 - (1 - levels[-1]) * knots[-1] / np.maximum(gap, knots[-1])
         return np.where(gap > knots[-1], beyond, np.interp(gap, [0, *knots], [0, *levels]))
-
-
-def find_threshold(controls: np.ndarray, contamination: float) -> float:
-    """The distance that this share of the controls exceeds, on either side of health."""
-    return float(np.quantile(np.abs(controls), 1 - contamination))
 
 
 def _even_levels(how_many: int) -> np.ndarray:

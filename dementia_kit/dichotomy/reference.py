@@ -1,38 +1,14 @@
-"""What the controls of one pathway look like, and how far from them a person lies."""
+"""The paper's reference: the controls' robust ellipse, and a signed distance from it."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dementia_kit.dichotomy.mapping import Curve, find_threshold
 from dementia_kit.dichotomy.mcd import FlatDataError, robust_covariance
-from dementia_kit.dichotomy.preparation import Prepared
+from dementia_kit.dichotomy.preparation import Prepared, Scaling, times
 
-
-class Scaling(NamedTuple):
-    """From prepared markers to Z-scores."""
-
-    expected: np.ndarray  # a row for each covariate term; without covariates, the controls' means
-    mean: np.ndarray
-    spread: np.ndarray  # the controls' standard deviation about what is expected
-
-    @classmethod
-    def learn(cls, controls: Prepared) -> "Scaling":
-        expected = _least_squares(controls.covariates, controls.markers)
-        residuals = controls.markers - _times(controls.covariates, expected)
-        return cls(expected, controls.markers.mean(axis=0), residuals.std(axis=0, ddof=1))
-
-    def z_scores(self, people: Prepared) -> np.ndarray:
-        return (people.markers - _times(people.covariates, self.expected)) / self.spread
-
-    def people_at(self, z_scores: np.ndarray) -> Prepared:
-        """Imaginary people who have these Z-scores."""
-        markers = z_scores * self.spread + self.expected[0]
-        covariates = np.zeros((len(markers), len(self.expected)))
-        covariates[:, 0] = 1
-        return Prepared(markers, markers, covariates)
+_STARTS_PER_RESAMPLE = 200  # a subset that is nearly the best will do for an interval
 
 
 class Reference(NamedTuple):
@@ -43,8 +19,9 @@ class Reference(NamedTuple):
 
     @classmethod
     def learn(
-        cls, controls: Prepared, markers: Mapping[str, int], most_starts: int | None
+        cls, controls: Prepared, markers: Mapping[str, int], like: "Reference | None" = None
     ) -> "Reference":
+        most_starts = _STARTS_PER_RESAMPLE if like else None
         _refuse_ties(controls.measured, list(markers), "controls")
         scaling = Scaling.learn(controls)
         flat = FlatDataError(
@@ -66,70 +43,25 @@ class Reference(NamedTuple):
 
     def contributions(self, people: Prepared) -> np.ndarray:
         """Each marker once correlations are removed, in robust SDs, positive towards disease."""
-        return _times(people.markers - _times(people.covariates, self.centre), self.weights)
+        return times(people.markers - times(people.covariates, self.centre), self.weights)
 
     def signed_distance(self, people: Prepared) -> np.ndarray:
         parts = self.contributions(people).T
         distance = np.sqrt(sum(parts**2))
         return np.where(sum(parts) < 0, -distance, distance)
 
+    pulls = contributions
 
-class Fit(NamedTuple):
-    """All that turns prepared markers into a score."""
-
-    reference: Reference
-    curve: Curve
-
-    @classmethod
-    def learn(
-        cls,
-        controls: Prepared,
-        patients: Prepared,
-        markers: Mapping[str, int],
-        contamination: float,
-        mapping: str,
-        most_starts: int | None = None,
-    ) -> "Fit":
-        reference = Reference.learn(controls, markers, most_starts)
-        of_controls, of_patients = map(reference.signed_distance, (controls, patients))
-        threshold = find_threshold(of_controls, contamination)
-        return cls(reference, Curve.fit(mapping, threshold, of_patients, of_controls))
-
-    def score(self, people: Prepared) -> np.ndarray:
-        return self.curve(self.reference.signed_distance(people))
+    def threshold(self, contamination: float, controls: np.ndarray) -> float:
+        """The distance that this share of the controls exceeds, on either side of health."""
+        return float(np.quantile(np.abs(controls), 1 - contamination))
 
     def to_state(self) -> dict[str, Any]:
-        return as_lists(self.reference) | asdict(self.curve)
+        return {name: array.tolist() for name, array in self._asdict().items()}
 
     @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Fit":
-        curve = dict(state)
-        reference = Reference(*(np.array(curve.pop(name)) for name in Reference._fields))
-        return cls(reference, Curve(**curve))
-
-
-def as_lists(arrays: Scaling | Reference) -> dict[str, Any]:
-    return {name: array.tolist() for name, array in arrays._asdict().items()}
-
-
-def _times(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """A matrix product. BLAS would round a row differently according to how many come with it."""
-    total = np.zeros((matrix.shape[1], len(rows)))
-    for values, weights in zip(rows.T, matrix, strict=True):
-        total += weights[:, None] * values
-    return total.T
-
-
-def _least_squares(covariates: np.ndarray, markers: np.ndarray) -> np.ndarray:
-    """Coefficients that do not depend on units. A constant covariate gets none."""
-    centre = covariates.mean(axis=0)
-    scale = np.ptp(covariates, axis=0)
-    scale[scale == 0] = np.inf
-    means = markers.mean(axis=0)
-    slopes = np.linalg.lstsq((covariates - centre) / scale, markers - means, rcond=1e-10)[0]
-    slopes /= scale[:, None]
-    slopes[0] = means - centre @ slopes
-    return slopes
+    def from_state(cls, state: dict[str, Any]) -> "Reference":
+        return cls(*(np.array(state[name]) for name in cls._fields))
 
 
 def _refuse_ties(measured: np.ndarray, markers: list[str], who: str) -> None:
@@ -140,5 +72,5 @@ def _refuse_ties(measured: np.ndarray, markers: list[str], who: str) -> None:
             raise FlatDataError(
                 f"{tied} of the {len(values)} {who} have the same value of '{name}' ({middle:g}), "
                 "perhaps a detection limit, so its healthy spread cannot be estimated. "
-                "Leave that marker out, or use an assay that resolves healthy values."
+                "Use the refined variant, which allows for that, or leave the marker out."
             )

@@ -7,7 +7,6 @@ import pandas as pd
 from ipywidgets import Dropdown, SelectionSlider, Text
 from matplotlib.axes import Axes
 
-from dementia_kit.dichotomy.mapping import Curve, find_threshold
 from dementia_kit.dichotomy.quadrants import DoubleDichotomy
 from dementia_kit.dichotomy.severity import CUT_OFF, SeverityScore
 from dementia_kit.errors import InputError
@@ -111,8 +110,8 @@ class _Pathway:
     def draw(self, contamination: float) -> np.ndarray:
         """The patients' scores. Distances do not depend on the contamination, and are reused."""
         patients, controls = (d[~np.isnan(d)] for d in (self.patients, self.controls))
-        threshold = find_threshold(controls, contamination)
-        curve = Curve.fit(self.score.mapping, threshold, patients, controls)
+        recipe = self.score.recipe._replace(contamination=contamination)
+        curve = recipe.curve(self.score.fit_.reference, controls, patients)
         scores, shown = curve(self.patients), _thinned(len(self.patients))
         for side, colour in ((scores <= CUT_OFF, theme.GREY), (scores > CUT_OFF, theme.INK)):
             self.axes.plot(*self.points[shown][side[shown]].T, color=colour, **_DOT)

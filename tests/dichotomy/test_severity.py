@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from scipy.stats import spearmanr
 from dementia_kit import InputError, SeverityScore, load_model, robust_covariance
 from dementia_kit.cohorts.simulated_unm import draw_unm_table
 
+PaperScore = partial(SeverityScore, variant="paper")
 CSF = {"pTau": 1, "Amyloid ratio": -1}
 MRI = {"markers": {"WMH": 1, "PSMD": 1}, "log": ["WMH"], "head_size": {"WMH": "ICV"}}
 
@@ -32,17 +35,17 @@ def test_follows_the_papers_steps(seed):
     is_control = (mri["Diagnosis"] == "HC").to_numpy()
     wmh = np.log10(mri["WMH"] / mri["ICV"] * mri["ICV"][is_control].mean())
     expected = papers_steps(np.c_[wmh, mri["PSMD"]], is_control, [1, 1])
-    score = SeverityScore(**MRI).fit(whole, whole["Diagnosis"] == "HC")
+    score = PaperScore(**MRI).fit(whole, whole["Diagnosis"] == "HC")
     np.testing.assert_allclose(score.score_samples(mri), expected, atol=1e-8)
 
     expected = papers_steps(csf[list(CSF)].values, (csf["Diagnosis"] == "HC").values, [1, -1])
-    score = SeverityScore(CSF).fit(whole, whole["Diagnosis"] == "HC")
+    score = PaperScore(CSF).fit(whole, whole["Diagnosis"] == "HC")
     np.testing.assert_allclose(score.score_samples(csf), expected, atol=1e-8)
 
 
 def test_the_score_falls_with_mmse_in_baders_berlin_cohort(outside_data):
     people = pd.read_csv(outside_data / "bader2020_csf.csv").query("site == 'Berlin'")
-    score = SeverityScore({"ttau": 1, "abeta_ratio": -1}, log=["ttau", "abeta_ratio"])
+    score = PaperScore({"ttau": 1, "abeta_ratio": -1}, log=["ttau", "abeta_ratio"])
     scores = score.fit(people, people["clinical_dx"] == "non-AD").score_samples(people)
     assert spearmanr(scores, people["mmse"]).statistic == pytest.approx(-0.44, abs=0.03)
 
@@ -57,7 +60,7 @@ def test_scores_and_intervals_are_the_same_in_any_unit_and_order(table, is_contr
 
 @pytest.mark.parametrize("mapping", ["erf", "linear", "uniform"])
 def test_every_mapping_keeps_the_order_and_the_side(table, is_control, mapping):
-    score = SeverityScore(CSF, mapping=mapping).fit(table, is_control)
+    score = PaperScore(CSF, mapping=mapping).fit(table, is_control)
     patients = table[~is_control].dropna()
     distance, scores = score.signed_distance(patients), score.score_samples(patients)
     assert (np.diff(scores[np.argsort(distance)]) >= 0).all()
@@ -79,7 +82,7 @@ def test_a_missing_marker_gives_no_score(table, is_control):
 
 
 def test_contributions_make_up_the_distance_and_flag_opposed_markers(table, is_control):
-    score = SeverityScore(CSF).fit(table, is_control)
+    score = PaperScore(CSF).fit(table, is_control)
     z = pd.DataFrame({"pTau": [4, 4, 4, 0.3], "Amyloid ratio": [-4, 3.5, 4.8, 0.3]})
     people = score.score_people(score.measured_values(z))
     parts = people[["from_pTau", "from_Amyloid ratio"]]
@@ -102,7 +105,7 @@ def test_intervals_shrink_with_more_controls():
 
 def test_covariates_and_sites_are_taken_out_and_an_unseen_site_is_named(table, is_control):
     table["Site"] = table.index % 3 + 1
-    score = SeverityScore(CSF, covariates=["Age", "Sex"], site="Site")
+    score = PaperScore(CSF, covariates=["Age", "Sex"], site="Site")
     expected = score.fit(table, is_control).score_samples(table)
     table["pTau"] += 2 * table["Age"] + 30 * (table["Site"] == 2) + 9 * (table["Sex"] == "Male")
     np.testing.assert_allclose(score.fit(table, is_control).score_samples(table), expected)
@@ -121,7 +124,7 @@ def test_a_constant_covariate_is_dropped_and_said(table, is_control):
 
 
 def test_an_adjustment_with_few_controls_for_each_term_is_doubted(table, is_control):
-    score = SeverityScore(CSF, site="Site").fit(table.assign(Site=table.index % 8), is_control)
+    score = PaperScore(CSF, site="Site").fit(table.assign(Site=table.index % 8), is_control)
     assert "fits 7 terms to 51 controls" in score.notes_[0]
 
 
@@ -148,9 +151,9 @@ def test_an_undefined_sigma_is_borrowed_and_said(table, is_control, mapping, pat
     if patients != "none":
         values = [300, 0.02] if patients == "all severe" else [50, 0.1]
         fitted.loc[~is_control, list(CSF)] = values
-    score = SeverityScore(CSF, mapping=mapping).fit(fitted, is_control)
+    score = PaperScore(CSF, mapping=mapping).fit(fitted, is_control)
     assert len(score.notes_) == (2 if patients == "none" else 1)
-    usual = SeverityScore(CSF).fit(table, is_control)
+    usual = PaperScore(CSF).fit(table, is_control)
     np.testing.assert_array_equal(score.predict(table), usual.predict(table))
     assert np.nanmin(score.score_samples(table)) >= 0
 
@@ -158,7 +161,7 @@ def test_an_undefined_sigma_is_borrowed_and_said(table, is_control, mapping, pat
 def test_controls_tied_at_a_detection_limit_name_the_marker(table, is_control):
     table.loc[1:33, "WMH"] = 100
     with pytest.raises(InputError, match=r"33 of the 55 controls .* 'WMH' \(100\)"):
-        SeverityScore(**MRI).fit(table, is_control)
+        PaperScore(**MRI).fit(table, is_control)
 
 
 def test_too_few_controls_give_the_minimum(table):
@@ -177,9 +180,10 @@ def test_too_few_controls_give_the_minimum(table):
         ({"markers": CSF, "contamination": 10}, "contamination"),
         ({"markers": CSF, "random_state": -1}, "seed"),
         ({"markers": CSF, "mapping": "liner"}, "Did you mean 'linear'"),
+        ({"markers": CSF, "variant": "papr"}, "Did you mean 'paper'"),
         ({"markers": CSF, "site": "Age"}, "controls in each|at least"),
     ],
 )
 def test_mistakes_are_named(table, is_control, settings, message):
     with pytest.raises(InputError, match=message):
-        SeverityScore(**settings).fit(table.assign(Copy=-table["pTau"]), is_control)
+        PaperScore(**settings).fit(table.assign(Copy=-table["pTau"]), is_control)

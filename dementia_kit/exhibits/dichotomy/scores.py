@@ -43,6 +43,7 @@ def study_scores(study: Study, n_resamples: int = 0) -> dict[str, SeverityScore]
         scores[axis] = SeverityScore(
             markers,
             study.contamination,
+            variant=study.variant or ("paper" if is_reproduction(study) else "refined"),
             mapping=study.mapping,
             log=[name for name in markers if name in logged],
             head_size={name: study.head_size_column for name in markers if name in scaled},
@@ -50,6 +51,7 @@ def study_scores(study: Study, n_resamples: int = 0) -> dict[str, SeverityScore]
             site=study.site_column,
             n_resamples=n_resamples,
             random_state=study.seed,
+            scheduler=study.scheduler,
         )
         if not is_known(study.table, needed := scores[axis].input_columns())[
             ~study.is_control
@@ -58,6 +60,10 @@ def study_scores(study: Study, n_resamples: int = 0) -> dict[str, SeverityScore]
                 f"No patient has all of {listing(needed)}, so there is nobody to score."
             )
     return scores
+
+
+def is_reproduction(study: Study) -> bool:
+    return study.is_example and study.example == "unm"
 
 
 def _among(markers: list[str], study: Study, setting: str) -> list[str]:
