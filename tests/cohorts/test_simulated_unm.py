@@ -6,7 +6,7 @@ from dementia_kit.cohorts.bundled import published
 from dementia_kit.cohorts.simulated_unm import draw_unm_table, simulate_unm
 
 COUNTS = published("caprihan_counts").set_index("group").drop("Patients")
-MOMENTS = published("caprihan_means").set_index(["group", "measure"])
+MOMENTS = published("caprihan_means").set_index(["group", "measure"]).sort_index()
 
 
 def test_has_the_papers_counts_and_separate_controls():

@@ -77,8 +77,8 @@ def test_a_missing_marker_gives_no_score(table, is_control):
     score = SeverityScore(CSF, n_resamples=5).fit(table, is_control)
     people = pd.DataFrame({"pTau": [200, None], "Amyloid ratio": [0.02, 0.02]})
     np.testing.assert_array_equal(score.predict(people), [1, np.nan])
-    assert score.score_people(people).iloc[1].isna().all()
-    assert score.score_people(people.iloc[1:]).isna().all(axis=None)
+    assert score.score_people(people).drop(columns="outside").iloc[1].isna().all()
+    assert score.score_people(people.iloc[1:]).drop(columns="outside").isna().all(axis=None)
 
 
 def test_contributions_make_up_the_distance_and_flag_opposed_markers(table, is_control):
