@@ -34,7 +34,6 @@ from dementia_kit.stats.workers import Workers
 
 FEWEST_PEOPLE = 40
 FEWEST_COLUMNS = 3
-LEAST_ODDS = 2  # below this, any slight misfit of the severity curve could decide
 _N_AXES = 6
 _N_DIRECTIONS = 250
 _PART_WEIGHTS = np.array([4, 1, 1]) / 6  # everyone, and each half of the main axis
@@ -113,11 +112,12 @@ def assess_cohort(
     with threadpool_limits(1):  # or rounding would depend on the number of cores
         scatter, rank = _beside_severity(people, known.take(rows), rng)
         tested = evenly(len(scatter), MOST_PEOPLE)
-        parts = [tested, tested[rank[tested] > 0.5], tested[rank[tested] <= 0.5]]
-        views = [_View.of(scatter[part], rng) for part in parts]
+        sample = _with_gaps_drawn(scatter[tested], people.iloc[tested].isna().to_numpy(), rng)
+        is_upper = rank[tested] > np.median(rank[tested])
+        views = [_View.of(part, rng) for part in (sample, sample[is_upper], sample[~is_upper])]
         odds = [_log_odds(view.points, view.directions) for view in views]
     observed, p_value = _overall(odds), 1.0 if n_nulls else np.nan
-    if n_nulls and observed >= np.log(LEAST_ODDS):
+    if n_nulls and observed > 0:  # or else any slight misfit of the severity curve could decide
         nulls = [partial(_by_chance, views, seed) for seed in seeds.spawn(n_nulls)]
         by_chance = np.array(run_refits(nulls, Workers(1), scheduler, "Null cohorts"))
         p_value = float(1 + (by_chance >= observed).sum()) / (1 + n_nulls)
@@ -187,6 +187,20 @@ def _beside_severity(
     return scatter / np.sqrt(variance + 1e-12), rank
 
 
+def _with_gaps_drawn(
+    scatter: np.ndarray, is_unknown: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """At their best guesses, those who lack a block of attributes would form a heap."""
+    if not is_unknown.any():
+        return scatter
+    seen = np.where(is_unknown & ~is_unknown.all(axis=0), np.nan, scatter)
+    seen -= np.nanmean(seen, axis=0)
+    squares, axes = principal_axes(np.nan_to_num(seen))
+    noise = rng.standard_normal((len(seen), len(axes))) * np.sqrt(squares) @ axes
+    noise *= np.nanstd(seen, axis=0) / (noise.std(axis=0) + 1e-9)
+    return noise + fill_gaps(seen - noise)
+
+
 def _log_odds(points: np.ndarray, directions: np.ndarray) -> np.ndarray:
     """Along each direction: of two groups, against the best of one bell and its skewed kin."""
     densities = _log_densities()
@@ -231,7 +245,7 @@ def _method(known: Known, n_tested: int, n_people: int, n_nulls: int) -> str:
         f"To test for subtypes that overlap, we took {taken_out} out of the attributes' normal "
         f"scores. Along {_N_DIRECTIONS} directions in the leading components of what was left, we "
         f"averaged the odds of two normal groups against one normal or skewed group{among}, and in "
-        f"each half of the first component. Odds under {LEAST_ODDS} got p = 1; "
+        "each half of the first component. Odds under 1 got p = 1; "
         + (
             f"higher ones were compared with those of {n_nulls:,} simulated cohorts without groups."
             if n_nulls
