@@ -1,10 +1,14 @@
 """Attributes that repeat others. The method counts their information twice."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
+
+from dementia_kit.multilayer.columns import unusable_columns
+from dementia_kit.stats import roles
+from dementia_kit.stats.thinning import evenly
 
 COPY_CORRELATION = 0.9  # Spearman's, in either direction
 TOTAL_CORRELATION = 0.99  # with the best weighted sum of the parts
@@ -20,8 +24,21 @@ def near_copies(table: pd.DataFrame, columns: Sequence[Hashable]) -> pd.DataFram
     """A row per attribute that could be dropped: its `kind`, what it `repeats`, and how closely.
 
     Of two copies the later one is named, and of a total and its parts the total.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A row for each person.
+    columns : list
+        The attributes to compare with each other.
+
+    Examples
+    --------
+    >>> near_copies(table, ["ADAS11", "ADAS13", "MMSE"])  # doctest: +SKIP
     """
-    sample = table[list(dict.fromkeys(columns))].iloc[:: 1 + len(table) // _ENOUGH_ROWS]
+    sample = table[list(dict.fromkeys(columns))].iloc[evenly(len(table), _ENOUGH_ROWS)]
+    ordered = [name for name, column in sample.items() if getattr(column.dtype, "ordered", False)]
+    sample[ordered] = sample[ordered].apply(lambda c: c.cat.codes.where(c.notna()))
     numeric = [name for name in sample if types.is_numeric_dtype(sample[name])]
     # Levels are numbered as they first appear, so that a recoded copy gets the same numbers.
     codes = {name: pd.factorize(sample[name])[0] for name in sample if name not in numeric}
@@ -38,11 +55,33 @@ def near_copies(table: pd.DataFrame, columns: Sequence[Hashable]) -> pd.DataFram
 
 
 def copies_outside(
-    table: pd.DataFrame, used: Sequence[Hashable], others: Sequence[Hashable]
+    table: pd.DataFrame,
+    used: Sequence[Hashable],
+    others: Sequence[Hashable],
+    keep: Collection[Hashable | None] = (),
 ) -> list[Hashable]:
-    """Those of `others` that repeat a `used` column, which makes a link circular, or each other."""
-    copies = near_copies(table, [*used, *others]).index if others else []
-    return [name for name in others if name in copies]
+    """Those of `others` that repeat a `used` column, which makes a link circular, or each other.
+
+    A diagnosis or a site is never among them: that a cluster repeats one is worth knowing.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A row for each person.
+    used, others : list
+        The columns that were clustered, and those to be compared with the clusters.
+    keep : list
+        Diagnosis and site columns whose names do not say so.
+
+    Examples
+    --------
+    >>> copies_outside(table, ["ADAS13", "MMSE"], ["ADAS11", "Age", "DX"])  # doctest: +SKIP
+    """
+    outside = table[list(dict.fromkeys(others))]
+    kept = {*keep, *roles.diagnoses(outside), *roles.sites(outside), *unusable_columns(outside)}
+    compared = [name for name in outside if name not in kept]
+    copies = near_copies(table, [*used, *compared]).index if compared else []
+    return [name for name in compared if name in copies]
 
 
 def _pairs(correlations: pd.DataFrame, threshold: float) -> _Copies:

@@ -8,10 +8,12 @@ import pandas as pd
 from scipy import stats
 from sklearn.base import clone
 
-from dementia_kit.errors import InputError
-from dementia_kit.multilayer.attributes import UNKNOWN
-from dementia_kit.multilayer.columns import FEWEST_SHOWN, printable_attributes
+from dementia_kit.errors import InputError, require_known
+from dementia_kit.multilayer.attributes import UNKNOWN, require_columns
+from dementia_kit.multilayer.columns import printable_attributes
 from dementia_kit.multilayer.estimator import MultiLayerClustering
+from dementia_kit.multilayer.layers import code_layers
+from dementia_kit.report.privacy import SMALLEST_GROUP
 from dementia_kit.stats.matching import best_matches
 
 
@@ -24,8 +26,23 @@ def effect_sizes(
     """A cluster's mean minus everyone else's, in standard deviations of the whole cohort.
 
     A row per layer and attribute (or level of a nominal one), and a column per cluster.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A row for each person.
+    labels : array
+        Each person's cluster, as in a model's `labels_`.
+    clusters : list of int
+        The clusters to compare with everyone else.
+    layers : dict
+        Each layer's name and columns.
+
+    Examples
+    --------
+    >>> effect_sizes(table, model.labels_, [0, 1], model.layers_)  # doctest: +SKIP
     """
-    values = pd.concat({name: _as_numbers(table, layer) for name, layer in layers.items()}, axis=1)
+    values = pd.concat({name: as_variables(table, layer) for name, layer in layers.items()}, axis=1)
     values = values.droplevel("column", axis=1)
     effects = {cluster: _effect(values, labels == cluster) for cluster in clusters}
     return pd.DataFrame(effects, values.columns).rename_axis(["layer", "attribute"])
@@ -38,15 +55,30 @@ def outside_links(
 
     A variable of 0 and 1, such as a level, gets Fisher's exact test, and `inside` and `outside`
     are shares. Any other gets the Mann-Whitney test, and they are medians. `p_value` is multiplied
-    by the number of tests made (Bonferroni).
+    by the number of tests made (Bonferroni). Identifiers, dates and free text are left out.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A row for each person.
+    labels : array
+        Each person's cluster, as in a model's `labels_`.
+    clusters : list of int
+        The clusters to compare with everyone else.
+    columns : list
+        Columns that played no part in the clustering.
+
+    Examples
+    --------
+    >>> outside_links(table, model.labels_, [0, 1], ["Age", "Sex"])  # doctest: +SKIP
     """
     rows, memberships = [], {cluster: labels == cluster for cluster in clusters}
-    for names, column in _as_numbers(table, columns).items():
+    for names, column in as_variables(table, columns).items():
         values = column.to_numpy()
         is_known = ~np.isnan(values)
         for cluster, is_member in memberships.items():
             inside, outside = values[is_known & is_member], values[is_known & ~is_member]
-            if min(len(inside), len(outside)) >= FEWEST_SHOWN:
+            if min(len(inside), len(outside)) >= SMALLEST_GROUP:
                 rows.append((cluster, *names, *_compare(inside, outside)))
     fields = ["cluster", "column", "variable", "is_share", "inside", "outside", "p_value"]
     links = pd.DataFrame(rows, columns=fields)
@@ -65,22 +97,40 @@ def survival(
 ) -> pd.Series:
     """Cluster the same people afresh, and give each cluster's best Jaccard overlap with the result.
 
-    `table` may hold altered values, `without` names attributes to drop, and `changes` are new
-    settings. The overlaps are NaN if too little is left to cluster.
+    The overlaps are NaN if too little is left to cluster.
+
+    Parameters
+    ----------
+    model : MultiLayerClustering
+        A fitted model.
+    table : DataFrame
+        The people that it was fitted to, in the same order. Their values may be altered.
+    without : list
+        Attributes to drop.
+    **changes
+        New settings for the model, such as `variant`.
+
+    Examples
+    --------
+    >>> survival(model, table, without=["ICV"])  # doctest: +SKIP
     """
+    used = [column for columns in model.layers_.values() for column in columns]
+    require_known("column", list(without), [*used, *table])
     kept = {
         name: [column for column in columns if column not in without]
         for name, columns in model.layers_.items()
     }
+    require_columns(table, [column for column in used if column not in without])
+    changed = clone(model).set_params(layers=kept, **changes)
     try:
-        labels = clone(model).set_params(layers=kept, **changes).fit(table).labels_
+        code_layers(table, kept)
     except InputError:
         return pd.Series(np.nan, range(model.labels_.max() + 1))
-    return best_matches(model.labels_, labels)["jaccard"]
+    return best_matches(model.labels_, changed.fit(table).labels_)["jaccard"]
 
 
-def _as_numbers(table: pd.DataFrame, columns: Sequence[Hashable]) -> pd.DataFrame:
-    """Numeric columns as they are, and a 0/1 column for each level of the nominal ones."""
+def as_variables(table: pd.DataFrame, columns: Sequence[Hashable]) -> pd.DataFrame:
+    """Numbers as they are, ordered labels as ranks from 1, and other levels as 0/1 columns."""
     numbers: dict[tuple[str, str], np.ndarray] = {}
     for attribute in printable_attributes(table, columns):
         name, column = str(attribute.name), table[attribute.name]
@@ -88,6 +138,9 @@ def _as_numbers(table: pd.DataFrame, columns: Sequence[Hashable]) -> pd.DataFram
             numbers[name, name] = column.to_numpy(float, na_value=np.nan)
             continue
         codes = attribute.encode(column)
+        if attribute.ordered and attribute.n_codes > 2:
+            numbers[name, name] = np.where(codes == UNKNOWN, np.nan, codes + 1)
+            continue
         # Of just two levels, the second says all that the first does.
         is_pair = attribute.n_codes == 2 and (column.isna() == (codes == UNKNOWN)).all()
         for code, level in list(enumerate(attribute.levels))[int(is_pair) :]:
@@ -98,7 +151,7 @@ def _as_numbers(table: pd.DataFrame, columns: Sequence[Hashable]) -> pd.DataFram
 
 def _effect(values: pd.DataFrame, is_member: np.ndarray) -> pd.Series:
     inside, outside = values[is_member], values[~is_member]
-    is_known = np.minimum(inside.count(), outside.count()) >= FEWEST_SHOWN
+    is_known = np.minimum(inside.count(), outside.count()) >= SMALLEST_GROUP
     return ((inside.mean() - outside.mean()) / values.std()).where(is_known)
 
 

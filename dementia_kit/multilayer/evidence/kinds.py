@@ -10,7 +10,6 @@ from dementia_kit.multilayer.evidence.known import Known, pooled
 from dementia_kit.multilayer.evidence.separation import LEAST_SEPARATION, Space
 from dementia_kit.multilayer.evidence.stages import is_stage
 from dementia_kit.multilayer.prediction import MIN_CLUSTER
-from dementia_kit.stats.normal_scores import normal_scores
 
 SAME_SPLIT = 0.6  # the share of the variance in membership that a column has to explain
 _KEPT_DEPTH = 0.5  # of a valley, once the sites' means are taken out
@@ -19,14 +18,13 @@ _LEAST_LINK = 0.05  # the share of the main axis that a diagnosis explains, if t
 
 
 def explain(
-    people: pd.DataFrame, labels: np.ndarray, clusters: pd.Index, known: Known
+    space: Space, people: pd.DataFrame, labels: np.ndarray, clusters: pd.Index, known: Known
 ) -> pd.DataFrame:
     """By cluster: its `separation`, its `batch_marks`, and what it is if it is something else.
 
     That `reason` is "site", "batch", "diagnosis", "sex", "stage" or "", and the cluster `follows`
     the column so named.
     """
-    space = Space.of(normal_scores(people))
     within = {name: space.within(pooled(codes)) for name, codes in known.site.items()}
     points = next(iter(within.values()), space).points
     main_axis = points @ next(iter(within.values()), space).axes[0]

@@ -1,7 +1,7 @@
 """Which clusters can be believed, and what the others are."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,24 +12,29 @@ from dementia_kit.multilayer.estimator import MultiLayerClustering
 from dementia_kit.multilayer.evidence.batches import FEWEST_LADDERS
 from dementia_kit.multilayer.evidence.kinds import SAME_SPLIT, explain
 from dementia_kit.multilayer.evidence.known import Known
-from dementia_kit.multilayer.evidence.refitting import LEVEL, Refitter, require_settings
-from dementia_kit.multilayer.evidence.separation import LEAST_SEPARATION, cluster_sizes
+from dementia_kit.multilayer.evidence.refitting import (
+    LEVEL,
+    MOST_PEOPLE,
+    Refitter,
+    require_settings,
+)
+from dementia_kit.multilayer.evidence.separation import LEAST_SEPARATION, Space, cluster_sizes
 from dementia_kit.multilayer.evidence.significance import chance_p_values
 from dementia_kit.multilayer.evidence.stability import bands, stabilities, subsample_size
 from dementia_kit.multilayer.layers import MIN_PEOPLE, as_table, code_layers, content_order
 from dementia_kit.multilayer.prediction import MIN_CLUSTER
 from dementia_kit.report.wording import count, listing
-from dementia_kit.stats.normal_scores import is_measured
+from dementia_kit.stats.normal_scores import is_measured, normal_scores
 from dementia_kit.stats.thinning import evenly
 
 N_SUBSAMPLES = 20
 N_NULLS = 39
 LEAST_STABILITY = 0.6
-_BATCH = "not supported: looks like a batch"
+_RARE_SHARE = 0.02
 _KINDS = {"site": "site", "batch": "site", "diagnosis": "diagnosis", "stage": "stage"}
 _REASONS = {
     "site": "not supported: follows the sites",
-    "batch": _BATCH,
+    "batch": "not supported: looks like a batch",
     "diagnosis": "not supported: the diagnosis again",
     "sex": "not supported: follows sex",
     "stage": "not supported: a stage of severity",
@@ -47,6 +52,12 @@ class Evidence:
     @property
     def n_set_aside(self) -> int:
         return int(self.set_aside.sum())
+
+
+class _Arena(NamedTuple):
+    clusters: pd.Index
+    rows: np.ndarray
+    is_region: bool
 
 
 def assess_clusters(model: MultiLayerClustering, table: Any, **settings: Any) -> pd.DataFrame:
@@ -133,23 +144,29 @@ def gather_evidence(
     people, labels = table[columns].iloc[rows].reset_index(drop=True), model.labels_[rows]
 
     clusters = cluster_sizes(model.labels_).to_frame()
-    refitter = Refitter.like(model, scheduler)
-    seeds = np.random.SeedSequence(random_state)
+    refitter, seeds = Refitter.like(model, scheduler), np.random.SeedSequence(random_state)
     with threadpool_limits(1):  # or rounding would depend on the number of cores
-        clusters = clusters.join(explain(people, labels, clusters.index, known.take(rows)))
+        space = Space.of(normal_scores(people))
+        clusters = clusters.join(explain(space, people, labels, clusters.index, known.take(rows)))
         is_apart = clusters["separation"] >= LEAST_SEPARATION
         candidates = clusters.index[is_apart & (clusters["reason"] == "")]
-        clusters["stability"], shares = stabilities(refitter, people, labels, n_subsamples, seeds)
         clusters["p_value"] = np.where(is_apart | (n_nulls == 0), np.nan, 1.0)
-        if n_nulls and len(candidates):
-            tested = evenly(len(people), 3000)
-            found = chance_p_values(refitter, people.iloc[tested], labels[tested], n_nulls, seeds)
-            clusters.loc[candidates, "p_value"] = found.reindex(candidates, fill_value=1.0)
+        clusters["stability"], shares = stabilities(refitter, people, labels, n_subsamples, seeds)
+        arenas = _arenas(space, labels, candidates)
+        for tested, among, is_rare in arenas:
+            arena = refitter, people.iloc[among], labels[among]
+            if n_nulls:
+                found = chance_p_values(*arena, n_nulls, seeds)
+                clusters.loc[tested, "p_value"] = found.reindex(tested, fill_value=1.0)
+            if is_rare:
+                stability, stays = stabilities(*arena, n_subsamples, seeds)
+                clusters.loc[tested, "stability"] = stability.reindex(tested)
+                shares = shares.mask(np.isin(labels, tested), stays.set_axis(among))
 
     clusters["band"] = bands(clusters["stability"])
     membership = np.full(len(table), np.nan)
     membership[rows] = shares.where(np.isin(labels, clusters.index))
-    method = _method(len(rows), len(table), known, n_subsamples, n_nulls, len(candidates))
+    method = _method(len(rows), len(table), known, n_subsamples, n_nulls, arenas)
     return Evidence(
         _with_verdicts(clusters, is_assessed=bool(n_subsamples and n_nulls)),
         pd.Series(membership, table.index, name="membership"),
@@ -160,6 +177,23 @@ def gather_evidence(
 
 def is_batch(clusters: pd.DataFrame) -> pd.Series:
     return (clusters["kind"] == "site") & clusters["follows"].isna()
+
+
+def _arenas(space: Space, labels: np.ndarray, candidates: pd.Index) -> list[_Arena]:
+    """Whom to refit. A sample of a large cohort would all but miss a rare cluster.
+
+    That is tested in its own region instead. People are taken by where they lie and never by their
+    cluster, which would itself make a valley.
+    """
+    sample, sizes = evenly(len(labels), MOST_PEOPLE), cluster_sizes(labels)[candidates]
+    is_rare = (sizes < _RARE_SHARE * len(labels)) & (len(sample) < len(labels))
+    arenas = [] if is_rare.all() else [_Arena(candidates[~is_rare], sample, False)]
+    for cluster, size in sizes[is_rare].items():
+        centre = space.points[labels == cluster].mean(axis=0)
+        nearest = np.linalg.norm(space.points - centre, axis=1).argsort(kind="stable")
+        region = np.sort(nearest[: max(MOST_PEOPLE, round(size / _RARE_SHARE))])
+        arenas.append(_Arena(pd.Index([cluster]), region[evenly(len(region), MOST_PEOPLE)], True))
+    return arenas
 
 
 def _with_verdicts(clusters: pd.DataFrame, is_assessed: bool) -> pd.DataFrame:
@@ -198,7 +232,12 @@ def _fitted_order(model: MultiLayerClustering, table: pd.DataFrame) -> np.ndarra
 
 
 def _method(
-    n_counted: int, n_people: int, known: Known, n_subsamples: int, n_nulls: int, n_candidates: int
+    n_counted: int,
+    n_people: int,
+    known: Known,
+    n_subsamples: int,
+    n_nulls: int,
+    arenas: list[_Arena],
 ) -> str:
     named = known.names()
     sentences = [
@@ -221,12 +260,16 @@ def _method(
         and f"Stability is the mean Jaccard index with the best match in {n_subsamples:,} "
         f"reclustered subsamples of {subsample_size(n_counted):,} people (Hennig 2007).",
         n_nulls
-        and n_candidates
+        and arenas
         and f"The other clusters' p-values come from {n_nulls:,} reclustered null cohorts, by a "
         "step-down maximum test that corrects for picking among clusters. The null cohorts keep "
         "each attribute's values and missing cells and, closely, the correlations and a smooth "
         "curve along the cohort's main axis, but have no subgroups.",
-        n_nulls and not n_candidates and "No other cluster was set apart, so none needed a test.",
+        n_counted > MOST_PEOPLE
+        and any(arenas)
+        and f"Each refit took at most {MOST_PEOPLE:,} people, and for a cluster of under "
+        f"{_RARE_SHARE:.0%} of the cohort they came from among those nearest to it.",
+        n_nulls and not arenas and "No other cluster was set apart, so none needed a test.",
         f"A cluster that is none of these is supported as a subtype if p ≤ {LEVEL} and its "
         f"stability is at least {LEAST_STABILITY}."
         if n_subsamples and n_nulls
