@@ -15,6 +15,7 @@ from dementia_kit.outcomes.terms import (
     as_groups,
     complete,
     estimates,
+    joint_p_value,
     names_of,
 )
 from dementia_kit.stats.columns import column, numbers
@@ -31,6 +32,7 @@ class TimeToEvent:
     """What `time_to_event` gives."""
 
     effects: pd.DataFrame
+    p_val: float
     coefficients: pd.DataFrame = field(repr=False)
     proportional: pd.Series = field(repr=False)
     reference: object
@@ -57,9 +59,9 @@ def time_to_event(
     Returns
     -------
     `.effects` has a row for each level but the first (`.reference`), or one for a number, with
-    `hazard_ratio`, `ci_low`, `ci_high` and `p_val`; `.coefficients` has every term.
-    `.proportional` holds p-values against hazards that are not proportional. A group with under
-    three events is left out, and named in `.notes`.
+    `hazard_ratio`, `ci_low`, `ci_high` and `p_val`. `.p_val` tests them all, and `.coefficients`
+    has every term. A small p-value in `.proportional` says that a ratio changes with time. A
+    group with under three events is left out, and named in `.notes`.
 
     Examples
     --------
@@ -91,10 +93,12 @@ def time_to_event(
     logs = estimates(cox.coefficients + 0 * se, se, pd.Index(terms.names), np.inf)
     ratios = np.exp(logs[["estimate", "ci_low", "ci_high"]]).assign(p_val=logs["p_val"])
     ratios = ratios.rename(columns={"estimate": "hazard_ratio"})
+    tested = slice(terms.n_tested)
     sets = {by: list(range(terms.n_tested))}
     sets |= {str(name): [k] for k, name in enumerate(terms.names) if k >= terms.n_tested}
     return TimeToEvent(
         ratios.iloc[: terms.n_tested].rename_axis(by),
+        joint_p_value(cox.coefficients[tested], cox.covariance[tested, tested]),
         ratios,
         pd.Series(cox.proportional(list(sets.values())), list(sets), name="p_val"),
         None if terms.groups is None else terms.groups.categories[0],

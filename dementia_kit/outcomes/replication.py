@@ -29,6 +29,7 @@ MOST_BAND = 0.8  # of the overlap; more, and a band of severity would have done 
 FEWEST_PEOPLE, MOST_PEOPLE = 25, 20_000
 _FEWEST_MEMBERS, _FEWEST_FOR_PROFILE = 5, 4
 _BAND_EDGES = 41
+PROFILE = "profile: "
 
 Grouper = Callable[[pd.DataFrame], pd.Series]
 
@@ -38,6 +39,7 @@ def replicate(
     table: pd.DataFrame,
     is_control: Any = None,
     *,
+    profiles: bool = False,
     n_nulls: int = 39,
     random_state: int = 0,
     scheduler: str | None = None,
@@ -49,6 +51,7 @@ def replicate(
     model : a fitted or saved `MultiLayerClustering` or `SubtypeAndStage`, or an `Adjusted` one.
     table : the other cohort, as measured. A larger one is represented by 20,000 random people.
     is_control : its controls, on whom a new site is adjusted.
+    profiles : add the fresh group's profile, in SDs, as columns such as "profile: MMSE".
     n_nulls, random_state, scheduler : as for `assess_clusters`.
 
     Returns
@@ -84,14 +87,14 @@ def replicate(
     afresh = _fit_afresh(model, people, None if controls is None else controls[rows])
 
     carried, fresh = carry(people), afresh(people)
-    overlaps = _overlaps(carried, fresh)
+    shared = overlaps(carried, fresh)
     names = carried.dropna().unique() if model.profiles_ is None else model.profiles_.index
     names = pd.Index(sorted(map(spelling, names), key=int), name=carried.name)
     found = pd.DataFrame({"size": carried.value_counts().reindex(names, fill_value=0)})
     found["share"] = found["size"] / len(people)
-    match = overlaps.idxmax(axis=1).reindex(names) if overlaps.size else pd.Series(None, names)
+    match = shared.idxmax(axis=1).reindex(names) if shared.size else pd.Series(None, names)
     found["fresh_share"] = match.map(fresh.value_counts()).astype(float) / len(people)
-    found["overlap"] = overlaps.max(axis=1).reindex(names).fillna(0).astype(float)
+    found["overlap"] = shared.max(axis=1).reindex(names).fillna(0).astype(float)
 
     nulls = NullCohorts(people)
     draws = [partial(_by_chance, carry, afresh, nulls, names, seed) for seed in seeds]
@@ -106,8 +109,13 @@ def replicate(
         severity_index(numeric, list(numeric)) if numeric.size else 0, people.index
     )
     found["band"] = [_best_band(severity, fresh == match[name]) for name in names]
-    found["likeness"] = _likeness(model, numeric, severity, fresh, match)
-    return _with_verdicts(found)
+    again, towards = _profiles(model, numeric, severity, fresh)
+    again = again.reindex(match).set_axis(names)
+    found["likeness"] = np.nan
+    if model.profiles_ is not None and numeric.shape[1] >= _FEWEST_FOR_PROFILE:
+        original = model.profiles_.rename(index=spelling)
+        found["likeness"] = (original * towards).corrwith(again * towards, axis=1)
+    return _with_verdicts(found).join(again.add_prefix(PROFILE) if profiles else [])
 
 
 def groups_of(model: Any, people: pd.DataFrame) -> pd.Series:
@@ -140,7 +148,7 @@ def _groups_of_scores(model: Any, fresh: Any, people: pd.DataFrame) -> pd.Series
     return groups_of(fresh, model.z_scores(people))
 
 
-def _overlaps(carried: pd.Series, fresh: pd.Series) -> pd.DataFrame:
+def overlaps(carried: pd.Series, fresh: pd.Series) -> pd.DataFrame:
     """The Jaccard index of each carried group (rows) with each fresh one."""
     ours, theirs = (pd.get_dummies(groups, dtype=float) for groups in (carried, fresh))
     shared = ours.T @ theirs
@@ -151,7 +159,7 @@ def _by_chance(
     carry: Grouper, afresh: Grouper, nulls: NullCohorts, names: pd.Index, seed: Any
 ) -> np.ndarray:
     people = nulls.draw(np.random.default_rng(seed))
-    best = _overlaps(carry(people), afresh(people)).max(axis=1)
+    best = overlaps(carry(people), afresh(people)).max(axis=1)
     return best.reindex(names).fillna(0).to_numpy(float)
 
 
@@ -168,21 +176,18 @@ def _best_band(severity: pd.Series, is_member: pd.Series) -> float:
     return float((shared[shared > 0] / union[shared > 0]).max())
 
 
-def _likeness(
-    model: Any, numeric: pd.DataFrame, severity: pd.Series, fresh: pd.Series, match: pd.Series
-) -> pd.Series:
-    """With every column turned towards disease, a correlation ignores how ill a group is."""
-    if model.profiles_ is None or numeric.shape[1] < _FEWEST_FOR_PROFILE:
-        return pd.Series(np.nan, match.index)
-    original = model.profiles_.rename(index=spelling).reindex(columns=numeric.columns)
+def _profiles(
+    model: Any, numeric: pd.DataFrame, severity: pd.Series, fresh: pd.Series
+) -> tuple[pd.DataFrame, pd.Series | int]:
+    """The fresh groups' profiles as the model keeps its own, and each column's way of worsening.
+
+    With every column turned the same way, a correlation ignores how ill a group is.
+    """
     if hasattr(model, "layers_"):
-        towards = np.sign(numeric.corrwith(severity)) / numeric.std()
-        original, scores = original * np.sign(towards), (numeric - numeric.mean()) * towards
-    else:  # a subtype's profile is its lead over the other subtypes
-        scores = model.z_scores(numeric.reindex(columns=model.input_columns()))
-        scores -= scores.groupby(fresh).mean().mean()
-    again = scores.groupby(fresh).mean().reindex(match).set_axis(match.index)
-    return original.corrwith(again, axis=1).reindex(match.index)
+        scores = (numeric - numeric.mean()) / numeric.std()
+        return scores.groupby(fresh).mean(), np.sign(numeric.corrwith(severity))
+    means = model.z_scores(numeric.reindex(columns=model.input_columns())).groupby(fresh).mean()
+    return means - means.mean(), 1
 
 
 def _with_verdicts(found: pd.DataFrame) -> pd.DataFrame:

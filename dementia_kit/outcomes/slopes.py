@@ -14,6 +14,7 @@ from dementia_kit.outcomes.terms import (
     as_groups,
     complete,
     estimates,
+    joint_p_value,
     names_of,
 )
 from dementia_kit.stats.columns import column, numbers
@@ -27,6 +28,7 @@ class Decline:
     """What `decline` gives."""
 
     effects: pd.DataFrame
+    p_val: float
     slopes: pd.DataFrame = field(repr=False)
     coefficients: pd.DataFrame = field(repr=False)
     variances: pd.Series = field(repr=False)
@@ -52,14 +54,15 @@ def decline(
     by : a column of labels, or a number. None gives the whole cohort's slope.
     covariates : columns to allow for. These and `by` are read from each person's first visit.
     robust : give errors that hold even if one group varies more than another. Without it they
-        are those of R's lme4.
+        are those of R's lme4, which it keeps as `se_model`.
 
     Returns
     -------
     `.effects` says how `by` changes the yearly slope: a row for each level but the first, or one
-    for a number, with `estimate`, `se`, `ci_low`, `ci_high` and `p_val`. `.slopes` has each
-    group's own slope and `baseline` at the mean covariates, `.coefficients` every term's effect
-    on the slope, and `.variances` those of the model. `.notes` names groups too small to fit.
+    for a number, with `estimate`, `se`, `ci_low`, `ci_high` and `p_val`. `.p_val` tests them all.
+    `.slopes` has each group's own slope and `baseline` at the mean covariates, `.coefficients`
+    every term's effect on the slope, and `.variances` those of the model. `.notes` names groups
+    too small to fit.
 
     Examples
     --------
@@ -104,9 +107,13 @@ def decline(
     coefficients = estimates(
         fit.slopes[1:], np.sqrt(np.diag(covariance))[1:], pd.Index(terms.names), term_df
     )
+    if robust:
+        coefficients["se_model"] = np.sqrt(np.diag(fit.covariance))[1:]
+    tested = slice(1, terms.n_tested + 1)
     (intercept, shared), (_, slope) = fit.between
     return Decline(
         coefficients.iloc[: terms.n_tested].rename_axis(by),
+        joint_p_value(fit.slopes[tested], covariance[tested, tested], own_df.min()),
         slopes.assign(baseline=each @ fit.intercepts, followed=sizes.to_numpy()),
         coefficients,
         pd.Series(

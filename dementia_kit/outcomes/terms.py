@@ -89,6 +89,15 @@ def estimates(value: np.ndarray, se: np.ndarray, index: pd.Index, df: object) ->
     )
 
 
+def joint_p_value(value: np.ndarray, covariance: np.ndarray, df: float = 1e9) -> float:
+    """Wald's test that all of the values are 0."""
+    if not len(value):
+        return np.nan
+    return float(
+        stats.f.sf(value @ np.linalg.pinv(covariance) @ value / len(value), len(value), df)
+    )
+
+
 def _adds_something(values: np.ndarray) -> np.ndarray:
     """Mask of the columns that are no combination of earlier ones."""
     left = values.T @ values

@@ -4,7 +4,7 @@ from typing import Literal
 
 from dementia_kit.study.settings.declaring import Section, setting
 
-Grouping = Literal["clusters", "subtypes", "stage", "quadrants", "eight_groups", "severity"]
+Grouping = Literal["subtypes", "clusters", "quadrants", "eight_groups", "stage", "severity"]
 
 
 class Outcomes(Section):
@@ -14,7 +14,7 @@ class Outcomes(Section):
         "Measurements to follow over the visits, the main one first.", '["MMSE"]', holds="measures"
     )
     group_by: Grouping | None = setting(
-        "The groups to follow: clusters, subtypes, stage, quadrants, eight_groups or severity. "
+        "The groups to follow: subtypes, clusters, quadrants, eight_groups, stage or severity. "
         "Unset, they are the first of these that your settings describe.",
         "subtypes",
     )

@@ -1,0 +1,269 @@
+"""The replication report's tables, figures and sentences."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from dementia_kit.exhibits.adjustment import adjustment_methods
+from dementia_kit.outcomes import replication as rules
+from dementia_kit.report import theme
+from dementia_kit.report.privacy import SMALLEST_GROUP
+from dementia_kit.report.report import Report
+from dementia_kit.report.wording import count, listing, percent
+from dementia_kit.stats.adjusted import Adjusted
+from dementia_kit.stats.columns import spelling
+from dementia_kit.study.study import Study
+
+Results = Mapping[tuple[str, str], pd.DataFrame]
+
+_MOST_PANELS, _MOST_MEASURES = 6, 12
+_LOST = "not replicated: lost without this site"
+_SHOWN = {
+    "share": "Share, carried",
+    "fresh_share": "Share, afresh",
+    "overlap": "Overlap",
+    "chance": "By chance",
+    "p_value": "p",
+    "band": "Severity band",
+    "likeness": "Likeness",
+    "verdict": "Verdict",
+}
+
+
+def show_replication(
+    report: Report, study: Study, models: Mapping[str, Adjusted], results: Results
+) -> pd.DataFrame:
+    """Each group's result in each cohort, and its profiles there. Gives all the results.
+
+    Parameters
+    ----------
+    report, study : the notebook's own.
+    models : fitted to the whole study, by kind: "Cluster" or "Subtype".
+    results : what `replicate` gave with `profiles=True`, by kind and cohort.
+
+    Examples
+    --------
+    >>> found = show_replication(report, study, models, {("Cluster", "North"): result})
+    """
+    found = {}
+    for (kind, cohort), result in results.items():
+        result = result.reindex(_profiles(models[kind]).index)
+        result = result.assign(replicated=result["replicated"].eq(True))
+        for name, row in result.fillna({"verdict": _LOST}).iterrows():
+            found[f"{kind} {name}", cohort] = row.drop(row.index.difference(_kept(row)))
+    if not found:
+        return pd.DataFrame(columns=["Group", "Cohort", *_SHOWN, "replicated"])
+    every = pd.DataFrame(
+        found.values(), pd.MultiIndex.from_tuples(found, names=["Group", "Cohort"])
+    )
+    every = every.reindex(columns=every.columns.union(_SHOWN, sort=False)).infer_objects()
+    every = every.sort_index(level=0, sort_remaining=False)
+    for kind, model in models.items():
+        groups = every[every.index.get_level_values(0).str.startswith(kind)]
+        if not len(groups):
+            continue
+        table = groups.drop(columns=groups.filter(like=rules.PROFILE).columns)
+        shown = table[list(_SHOWN)].rename(columns=_SHOWN)
+        shown["Verdict"] = shown["Verdict"].str.removeprefix("not replicated: ")
+        formats = dict.fromkeys(shown.columns[2:-1].drop("p"), "{:.2f}")
+        report.table(
+            table,
+            f"{kind}s in each cohort",
+            "Overlap is the Jaccard index of the carried and the fresh group. It must reach "
+            f"{rules.LEAST_OVERLAP}, beat chance, and clearly beat the best band of severity. "
+            f"Likeness correlates the profiles, and must reach {rules.LEAST_LIKENESS}.",
+            shown=shown,
+            formats=formats | dict.fromkeys(shown.columns[:2], "{:.0%}"),
+        )
+        if groups.filter(like=rules.PROFILE).notna().any(axis=None):
+            report.figure(
+                _profile_figure(study, kind, _profiles(model), groups),
+                f"{kind} profiles",
+                "The line is the group in the whole first cohort. A mark is the nearest group "
+                "that a fresh fit found elsewhere, filled if it replicated.",
+                alt="For each group, its mean on each measure, beside those of the fresh groups.",
+            )
+    return every.reset_index()
+
+
+def _kept(row: pd.Series) -> pd.Index:
+    """Nothing describes a handful of people."""
+    if not row["size"] >= SMALLEST_GROUP:
+        return pd.Index(["replicated", "verdict"])
+    if not row["fresh_share"] * row["size"] / row["share"] >= SMALLEST_GROUP - 1e-6:
+        return pd.Index(["size", "share", "replicated", "verdict"])
+    return row.index
+
+
+def _profiles(model: Adjusted) -> pd.DataFrame:
+    return model.model.profiles_.rename(index=spelling)
+
+
+def _profile_figure(study: Study, kind: str, original: pd.DataFrame, found: pd.DataFrame) -> Figure:
+    original = original.head(_MOST_PANELS)
+    measures = original.columns[
+        original.columns.isin(original.abs().max().nlargest(_MOST_MEASURES).index)
+    ]
+    n_columns = 2 if len(original) == 4 else min(len(original), 3)
+    n_rows, places = -(-len(original) // n_columns), np.arange(len(measures))
+    height = 0.6 + n_rows * (0.9 + 0.2 * len(measures))
+    figure, grid = theme.new_figure(
+        n_rows, n_columns, height=height, sharex=True, sharey=True, squeeze=False
+    )
+    cohorts = found.index.unique("Cohort")
+    for place, (axes, (name, profile)) in enumerate(
+        zip(grid.flat, original.iterrows(), strict=False)
+    ):
+        colour = theme.COLOURS[place % len(theme.COLOURS)]
+        axes.axvline(0, color=theme.LIGHT_GREY, lw=1)
+        axes.plot(profile[measures], places, color=colour, lw=2)
+        for cohort, row in found.loc[f"{kind} {name}"].iterrows():
+            again = row.reindex(rules.PROFILE + measures).astype(float)
+            face, marker = (
+                colour if row["replicated"] else "none",
+                theme.MARKERS[cohorts.get_loc(cohort)],
+            )
+            axes.plot(again, places, marker, ms=4.5, mec=colour, mfc=face, alpha=0.8)
+        axes.set_title(f"{kind} {name}", size=10)
+        axes.set_xlabel(
+            "SDs from the mean" if kind == "Cluster" else "Lead over other subtypes (Z)"
+        )
+        axes.set_yticks(places, [study.label(measure, unit=False) for measure in measures])
+        axes.set_ylim(len(measures) - 0.5, -0.5)
+    keys = [grid[0, 0].plot([], [], m, color=theme.GREY)[0] for m in theme.MARKERS[: len(cohorts)]]
+    figure.legend(keys, cohorts, loc="outside lower center", ncols=3 if len(keys) != 4 else 2)
+    for axes in grid.flat[len(original) :]:
+        axes.remove()
+    return figure
+
+
+def conclude_replication(
+    report: Report,
+    study: Study,
+    models: Mapping[str, Adjusted],
+    found: pd.DataFrame,
+    clusters: pd.DataFrame | None = None,
+) -> None:
+    """Give each group its verdict, and write the answer, findings, next steps and methods.
+
+    Parameters
+    ----------
+    report, study, models : as for `show_replication`.
+    found : what that gave.
+    clusters : what `assess_clusters` said of the clusters in the first cohort.
+
+    Examples
+    --------
+    >>> conclude_replication(report, study, models, found, clusters)
+    """
+    rows = {}
+    for kind, model in models.items():
+        shares = rules.groups_of(model, study.table).value_counts() / len(study.table)
+        for name in _profiles(model).index:
+            own = found[found["Group"] == f"{kind} {name}"]
+            first = "supported" if len(_profiles(model)) > 1 else "not supported: the only course"
+            if kind == "Cluster":
+                first = "not assessed" if clusters is None else clusters["verdict"].get(int(name))
+            n_passed = int(own["replicated"].sum())
+            verdict = "replicated" if 2 * n_passed > len(own) else "not replicated"
+            verdict = "mixed" if n_passed and verdict != "replicated" else verdict
+            rows[f"{kind} {name}"] = {
+                "Share": shares.get(name, 0),
+                "In the first cohort": first,
+                "Tried in": len(own),
+                "Showed in": n_passed,
+                "Verdict": verdict if len(own) else "not tried",
+            }
+    verdicts = pd.DataFrame(rows.values(), pd.Index(rows, name="Group"), _VERDICT_COLUMNS)
+    if len(verdicts):
+        caption = "A group is replicated if it showed again in more than half of the cohorts tried."
+        report.table(verdicts, "Verdicts", caption, formats={"Share": "{:.0%}"})
+    report.answer(_answer(study, verdicts))
+    report.findings(_findings(study, verdicts, found))
+    report.next_steps(_next_steps(study, verdicts))
+    report.methods("\n\n".join(filter(None, _methods(study, models))))
+
+
+_VERDICT_COLUMNS = ["Share", "In the first cohort", "Tried in", "Showed in", "Verdict"]
+
+
+def _answer(study: Study, verdicts: pd.DataFrame) -> str:
+    if not verdicts["Tried in"].any():
+        why = "No fresh fit was possible" if len(verdicts) else "No group was found to replicate"
+        return f"These data cannot say. {why}."
+    where = "in the second cohort" if study.replication_data else "at most sites"
+    is_again = verdicts["Verdict"] == "replicated"
+    tallies = [
+        f"{again.sum()} of {count(len(again), kind.lower())}"
+        for kind, again in is_again.groupby(verdicts.index.str.split().str[0])
+    ]
+    start = "Yes" if is_again.all() else "In part" if is_again.any() else "No"
+    answer = f"{start}: {listing(tallies)} showed again {where}, beyond chance and severity."
+    if n_mixed := (verdicts["Verdict"] == "mixed").sum():
+        answer += f" {count(n_mixed, 'group')} did so at some sites only."
+    if len(weak := verdicts.index[is_again & (verdicts["In the first cohort"] != "supported")]):
+        answer += f" Though replicated, {listing(weak, 3)} lacked support as a subtype at first."
+    return answer
+
+
+def _findings(study: Study, verdicts: pd.DataFrame, found: pd.DataFrame) -> Iterator[str]:
+    for name, own in found.groupby("Group"):
+        passed, failed = own[own["replicated"]], own[~own["replicated"]]
+        sentence = f"{name}, {percent(verdicts.loc[name, 'Share'])} of the people, "
+        if len(passed):
+            where = "" if study.replication_data else f" in {listing(passed['Cohort'])}"
+            sentence += (
+                f"showed again{where}, with an overlap of {passed['overlap'].mean():.2f} against "
+                f"{passed['chance'].mean():.2f} by chance."
+            )
+        else:
+            sentence += "did not show again."
+        for reason, cohorts in failed.groupby("verdict")["Cohort"]:
+            sentence += f" {listing(cohorts)}: {reason.removeprefix('not replicated: ')}."
+        yield sentence
+
+
+def _next_steps(study: Study, verdicts: pd.DataFrame) -> Iterator[str]:
+    if (verdicts["Verdict"] == "replicated").any():
+        yield "Ask whether the replicated groups predict anything, with the follow-up report."
+        if not study.replication_data:
+            yield "Sites share a protocol. For a harder test, set `replication_data` to another study."
+    if not len(verdicts) or (verdicts["Verdict"] != "replicated").any():
+        yield (
+            "Report the groups that did not show again as unconfirmed. That is no proof of "
+            "absence: a fresh fit needs some 30 members, so small cohorts miss real groups."
+        )
+
+
+def _methods(study: Study, models: Mapping[str, Adjusted]) -> Iterator[str]:
+    for kind, model in models.items():
+        method = "multi-layer clustering" if kind == "Cluster" else "a subtype-and-stage model"
+        yield (
+            f"{kind}s were found by {method} ({model.model.variant} variant) of "
+            f"{listing(model.model.input_columns())} in {len(study.table):,} people. "
+            + adjustment_methods(study, model.adjustment)
+        ).strip()
+    yield (
+        (
+            "Each model was carried to the second cohort"
+            if study.replication_data
+            else "Each site, or pool of small sites, was left out in turn. The model was fitted to the "
+            "others, its groups were matched to those of the whole cohort, and it was carried to the site"
+        )
+        + (
+            ", which was first brought to the model's level"
+            f"{' on its own controls' if study.is_control is not None else ''}."
+            if study.site_column or study.is_control is not None
+            else ", as measured."
+        )
+        + (
+            " A model of the same kind was fitted afresh there. A group replicated if its Jaccard "
+            f"index with a fresh group was at least {rules.LEAST_OVERLAP}; if that beat the two "
+            f"models' agreement on {study.n_nulls} null cohorts with the same distributions, "
+            f"correlations and course of severity (p ≤ {rules.LEVEL}); if no band of severity reached "
+            f"{percent(rules.MOST_BAND)} of it; and, given four or more measures, if the fresh profile "
+            f"correlated at {rules.LEAST_LIKENESS} or more with the original."
+        )
+    )
