@@ -106,7 +106,17 @@ def simulate_adni(seed: int = 0, *, n_people: int = 916, subgroups: bool = True)
 
 
 def planted_subgroups(seed: int = 0, *, n_people: int = 916) -> pd.Series:
-    """Each person's subgroup in the same simulation: 0, 1, 2 for A, B, C, and -1 for none."""
+    """Each person's subgroup in the same simulation: 0, 1, 2 for A, B, C, and -1 for none.
+
+    Parameters
+    ----------
+    seed, n_people : as given to `simulate_adni`.
+
+    Examples
+    --------
+    >>> int((planted_subgroups() == 0).sum())
+    35
+    """
     group = _roster(np.random.default_rng(seed), n_people)["group"]
     return pd.Series(pd.Index(SUBGROUPS).get_indexer(group), group.index, name="subgroup")
 

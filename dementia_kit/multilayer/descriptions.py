@@ -1,13 +1,16 @@
-"""A short rule for each cluster, such as "ICV > 1,600,000 and CDRSB > 2.5"."""
+"""Who is in each cluster: a profile, and a short rule such as "ICV > 1,600 and CDRSB > 2.5"."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from dementia_kit.multilayer.attributes import UNKNOWN, Attribute, canonical_order
 from dementia_kit.multilayer.columns import printable_attributes
+from dementia_kit.multilayer.explanations import _as_numbers
+from dementia_kit.report.privacy import SMALLEST_GROUP
 from dementia_kit.stats.thinning import evenly
 
 MOST_TESTS = 3
@@ -40,6 +43,45 @@ class _People(NamedTuple):
     def f1(self, covered: np.ndarray) -> float:
         both = self.weight @ (covered & self.is_member)
         return 2 * both / (self.weight @ covered + self.weight @ self.is_member)
+
+
+def profile_clusters(
+    table: pd.DataFrame,
+    labels: np.ndarray,
+    clusters: Iterable[int],
+    layers: Mapping[str, Sequence[Hashable]],
+) -> pd.DataFrame:
+    """Each cluster's mean minus everyone else's, in standard deviations of the whole cohort.
+
+    There is a row for each `cluster`, `layer` and `variable`, which is a `column` or one level of
+    it, with the `effect` and Welch's 95% interval from `low` to `high`. The interval takes the
+    clusters as given. A variable known in under five people on either side has no row.
+
+    Parameters
+    ----------
+    table : a row a person.
+    labels : each person's cluster.
+    clusters : the clusters to describe.
+    layers : each layer's name and its columns.
+
+    Examples
+    --------
+    >>> profile_clusters(table, model.labels_, [0, 1], model.layers_)  # doctest: +SKIP
+    """
+    values = pd.concat({name: _as_numbers(table, of) for name, of in layers.items()}, axis=1)
+    scores = values.rename_axis(columns=["layer", "column", "variable"]) / values.std().to_numpy()
+    profiles = []
+    for cluster in clusters:
+        inside, outside = scores[labels == cluster], scores[labels != cluster]
+        n, m = inside.count(), outside.count()
+        a, b = inside.var() / n, outside.var() / m
+        freedom = (a + b) ** 2 / (a**2 / (n - 1) + b**2 / (m - 1))
+        margin = (stdtrit(freedom, 0.975) * np.sqrt(a + b)).fillna(0)
+        effect = (inside.mean() - outside.mean()).where(np.minimum(n, m) >= SMALLEST_GROUP)
+        ends = {"effect": effect, "low": effect - margin, "high": effect + margin}
+        profiles.append(pd.DataFrame(ends).dropna().reset_index().assign(cluster=cluster))
+    fields = ["cluster", "layer", "column", "variable", "effect", "low", "high"]
+    return pd.concat(profiles or [pd.DataFrame()], ignore_index=True).reindex(columns=fields)
 
 
 def describe_clusters(

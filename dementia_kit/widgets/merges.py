@@ -14,6 +14,7 @@ from dementia_kit.multilayer.estimator import MultiLayerClustering
 from dementia_kit.multilayer.merging import ALONE, labels_after, merge_clusters
 from dementia_kit.report import theme
 from dementia_kit.report.wording import count, listing, number
+from dementia_kit.stats.thinning import evenly
 from dementia_kit.widgets.live import LiveFigure
 
 _MOST_PEOPLE, _MOST_CLUSTERS, _MOST_LAYERS, _MOST_DOTS = 150, 5, 3, 1000
@@ -22,13 +23,32 @@ _MOST_PEOPLE, _MOST_CLUSTERS, _MOST_LAYERS, _MOST_DOTS = 150, 5, 3, 1000
 def merge_stepper(
     model: MultiLayerClustering, table: pd.DataFrame, *, simulated: bool
 ) -> LiveFigure:
-    """A fitted model's merges. A large cohort is shown by a sample of its largest clusters."""
+    """The merges of the paper's variant. A large cohort is shown by its largest clusters.
+
+    Parameters
+    ----------
+    model, table : a fitted `MultiLayerClustering`, and the table that it was fitted to.
+    simulated : whether to mark the data as simulated.
+
+    Examples
+    --------
+    >>> merge_stepper(model, table, simulated=False)  # doctest: +SKIP
+    """
     rows = _rows_in_merge_order(model.merges_, len(table))
     return _stepper(model.similarity(table, rows), model.merges_, rows, len(table), [], simulated)
 
 
 def example_stepper(ests: Mapping[str, pd.DataFrame]) -> LiveFigure:
-    """The merges of a small worked example: an EST for each layer, indexed by name."""
+    """The merges of a small worked example.
+
+    Parameters
+    ----------
+    ests : for each layer, a similarity table that is indexed by the examples' names.
+
+    Examples
+    --------
+    >>> example_stepper({"Table 1": est})  # doctest: +SKIP
+    """
     merges = merge_clusters(list(ests.values())).merges
     names = list(next(iter(ests.values())).index)
     rows = _rows_in_merge_order(merges, len(names))
@@ -89,7 +109,7 @@ def _rows_in_merge_order(merges: pd.DataFrame, n_people: int) -> np.ndarray:
         runs[first] += runs.pop(second)
     largest = sorted(runs.values(), key=len, reverse=True)
     rows = np.concatenate(largest if n_people <= _MOST_PEOPLE else largest[:_MOST_CLUSTERS])
-    return rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_PEOPLE)).round().astype(int)]
+    return rows[evenly(len(rows), _MOST_PEOPLE)]
 
 
 def _boxes(labels: np.ndarray) -> PatchCollection:

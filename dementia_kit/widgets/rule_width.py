@@ -26,7 +26,18 @@ def rule_width_slider(
     *,
     simulated: bool,
 ) -> LiveFigure:
-    """Quick refits of the paper's variant. `pair` names two numeric columns to plot people on."""
+    """Quick refits of the paper's variant, at a width that a slider sets.
+
+    Parameters
+    ----------
+    model, table : a fitted `MultiLayerClustering`, and the table that it was fitted to.
+    pair : two numeric columns to plot people on.
+    simulated : whether to mark the data as simulated.
+
+    Examples
+    --------
+    >>> rule_width_slider(model, table, ["MMSE", "FAQ"], simulated=False)  # doctest: +SKIP
+    """
     has_pair = len(pair) == 2
     people = table.sample(_MOST_PEOPLE, random_state=0) if len(table) > _MOST_PEOPLE else table
     n_rules = min(model.n_rules, _MOST_RULES)

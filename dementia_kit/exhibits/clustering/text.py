@@ -1,159 +1,176 @@
-"""The sentences of both clustering reports. Only a supported cluster is ever a finding."""
+"""The sentences of both clustering reports. `clusters` is the table of verdicts."""
 
-import numpy as np
 import pandas as pd
 
-from dementia_kit.exhibits.clustering.tables import (
-    SIGNIFICANT,
-    link_values,
-    status,
-    strongest_links,
-)
 from dementia_kit.multilayer.estimator import MultiLayerClustering
-from dementia_kit.multilayer.evidence.verdict import LEAST_STABILITY, is_batch
+from dementia_kit.multilayer.evidence.verdict import LEVEL
 from dementia_kit.multilayer.merging import ALONE
-from dementia_kit.report.wording import count, listing, p_value, percent
+from dementia_kit.report.wording import count, listing, p_value
+from dementia_kit.study.study import Study
 
 DISSOLVED = 0.5  # Hennig's line: a Jaccard overlap of this or less
-_USEFUL_F1 = 0.5  # of a rule, on held-out people
-_AFTER_THE_RULES = {
-    "paper": "The similarity tables, the merging and the stopping rule were as published.",
-    "refined": (
-        "In a departure from the published method, the merged clusters and regions of the "
-        "similarity tables only seeded a mixture model with common factors. Its number of "
-        "clusters was chosen by penalised likelihood, and it gave each person's cluster."
+UNTESTED = "not assessed"
+# For each kind: what one cluster is, what several are, and what that means.
+_KINDS = {
+    "subtype": (
+        "is a subtype",
+        "are subtypes",
+        "stable, set apart by more than chance, and not just severity",
     ),
+    "stage": (
+        "is a stage of severity",
+        "are stages of severity",
+        "members are milder or worse than the others, but in the same way",
+    ),
+    "diagnosis": (
+        "is the diagnosis again",
+        "are the diagnosis again",
+        "who belongs is largely told by {}, so it is no new group",
+    ),
+    "site": ("follows the sites", "follow the sites", "the split goes with {}, not with disease"),
+    "batch": (
+        "looks like a laboratory batch",
+        "look like laboratory batches",
+        "members share exact values that their neighbours lack, in {}",
+    ),
+    "sex": ("follows sex", "follow sex", "who belongs is largely told by {}"),
+    "no subtype": (
+        "could be chance",
+        "could be chance",
+        "not both stable and set apart from everyone else",
+    ),
+    UNTESTED: ("was not assessed", "were not assessed", "resampling was off"),
 }
+
+
+def kinds(clusters: pd.DataFrame) -> pd.Series:
+    """What each cluster is, in a word or two."""
+    follows = clusters["follows"].notna()
+    kind = clusters["kind"].mask(~follows & (clusters["kind"] == "site"), "batch")
+    kind = kind.mask(follows & (kind == "none"), "sex").replace("none", "no subtype")
+    return kind.mask(clusters["verdict"] == UNTESTED, UNTESTED)
+
+
+def answer(clusters: pd.DataFrame, n_people: int, cohort_p: float) -> str:
+    kind, people = kinds(clusters), f"these {n_people:,} people"
+    if (kind == UNTESTED).any():
+        return (
+            f"Not tested. The method found {count(len(kind), 'cluster')} among {people}, but "
+            "resampling was off, so none may be called a subtype."
+        )
+    tally = kind[kind != "subtype"].value_counts().head(3)
+    others = listing(f"{n:,} {_KINDS[name][n > 1]}" for name, n in tally.items())
+    if sizes := [f"{size:,}" for size in clusters.loc[kind == "subtype", "size"]]:
+        return (
+            f"Yes. Among {people}, {count(len(sizes), 'group stands', 'groups stand')} apart by "
+            f"more than chance or severity, with {listing(sizes, 4)} members."
+            + (others and f" Of the other clusters, {others}.")
+        )
+    found = f"Of {count(len(kind), 'cluster')}, {others}." if others else "No cluster was found."
+    if cohort_p <= LEVEL:
+        return (
+            f"No distinct one, but {people} vary in more than one smooth way, so subtypes may "
+            f"overlap. {found}"
+        )
+    return f"No subtype was found among {people}. {found}"
+
+
+def kind_findings(clusters: pd.DataFrame, study: Study) -> list[str]:
+    """A sentence for each kind of cluster that was found."""
+    findings, kind = [], kinds(clusters)
+    for name, (one, several, meaning) in _KINDS.items():
+        if (rows := clusters[kind == name]).empty:
+            continue
+        causes = rows["batch_marks"].explode() if name == "batch" else rows["follows"]
+        named = listing((study.label(c, unit=False) for c in causes.dropna().unique()), 3)
+        subject = f"Cluster{'s' * (len(rows) > 1)} {listing(rows.index, 8)}"
+        findings.append(f"{subject} {several if len(rows) > 1 else one}: {meaning.format(named)}.")
+    return findings
+
+
+def cohort_finding(cohort_p: float) -> str:
+    if pd.isna(cohort_p):
+        return ""
+    result = (
+        "departs from one smooth continuum, as it would if it held subtypes, even overlapping ones"
+        if cohort_p <= LEVEL
+        else "shows no sign of overlapping subtypes either: it is consistent with one continuum"
+    )
+    return f"Taken as a whole, the cohort {result} ({p_value(cohort_p)})."
+
+
+def next_steps(clusters: pd.DataFrame, study: Study, cohort_p: float) -> list[str]:
+    found = set(kinds(clusters))
+    if UNTESTED in found:
+        return ["Run again without setting `n_subsamples` and `n_nulls`, to test the clusters."]
+    is_yes = "subtype" in found
+    steps = {
+        "Ask whether the subtypes decline differently: set `time_column` and `outcomes`, and make "
+        "the follow_up report.": is_yes,
+        "Before publishing, look for them in a second cohort: set `replication_data`, and make the "
+        "replication report.": is_yes,
+        "Rule out a site, scanner or assay batch. The study names no site, so none was "
+        "checked.": is_yes and study.site is None,
+        "Take the sites' differences out: set `site_column` and `control_label`, and run "
+        "again.": "site" in found and not study.site_column,
+        "Sites still differ after adjustment: use `keep` to cluster the largest site "
+        "alone.": "site" in found and bool(study.site_column),
+        "Check the laboratory's records for plates or batches, and give them as "
+        "`site_column`.": "batch" in found,
+        "Add sex, and head size for brain volumes, to `adjust_for`.": "sex" in found,
+        "Use `keep` to cluster the patients alone, so that their difference from the controls "
+        "cannot dominate.": "diagnosis" in found and not is_yes,
+        "Look for different routes along the slope of severity: set `stage_markers` and "
+        "`control_label`, and make the subtype_and_stage report.": not is_yes,
+        "Report this as a negative result, with the methods below. It does not prove that there "
+        "are no subtypes: small or faint ones need more people or other "
+        "measurements.": not is_yes and not cohort_p <= LEVEL,
+    }
+    return [step for step, applies in steps.items() if applies]
 
 
 def outcome(model: MultiLayerClustering) -> str:
     labels = model.labels_
     opening = f"Multi-layer clustering ({model.variant} variant)"
-    if (labels == ALONE).all():
-        why = " Its mixture model set no group apart from the rest." * (model.variant == "refined")
-        return f"{opening} found no cluster among {len(labels):,} people.{why}"
-    sizes = np.bincount(labels[labels != ALONE])
-    rest = f", and left {(labels == ALONE).sum():,} in none" if ALONE in labels else ""
-    largest = f" The largest has {sizes[0]:,} people." if len(sizes) > 1 else ""
+    if (n_alone := (labels == ALONE).sum()) == len(labels):
+        return f"{opening} found no cluster among {len(labels):,} people."
     return (
-        f"{opening} put {sizes.sum():,} of {len(labels):,} people into "
-        f"{count(len(sizes), 'cluster')}{rest}.{largest}"
+        f"{opening} put {len(labels) - n_alone:,} of {len(labels):,} people into "
+        f"{count(labels.max() + 1, 'cluster')}."
     )
 
 
-def verdict(clusters: pd.DataFrame) -> str:
-    if clusters.empty:
-        return (
-            "No cluster has five people, so none can be assessed or called a subtype. This does "
-            "not prove that the cohort has no subgroups."
-        )
-    if (status(clusters) == "not assessed").all():
-        return (
-            "The clusters were not assessed, because resampling was off. The method also finds "
-            "clusters in cohorts that have no subgroups, so none of these may be called a subtype."
-        )
-    supported, others = clusters.index[clusters["supported"]], clusters[~is_batch(clusters)]
-    if supported.empty:
-        but_batches = "batches aside, " if len(others) < len(clusters) else ""
-        return (
-            f"{_batches(clusters)}No cluster is supported: {but_batches}none is both stable and "
-            "set apart from everyone else by more than chance, so none may be called a subtype. "
-            f"{_merely_stable(others)}This does not prove that the cohort has no subgroups."
-        )
-    sentence = (
-        f"{_these_are(supported)} supported: stable, and set apart from everyone else by more "
-        "than chance."
-    )
-    if len(supported) < len(clusters):
-        sentence += " No other cluster is, and no other may be called a subtype."
-    return (
-        f"{_batches(clusters)}{sentence} A site, a scanner or an assay batch can also make a "
-        "supported cluster, so rule those out first."
-    )
-
-
-def supported_findings(
-    clusters: pd.DataFrame, rules: pd.DataFrame, links: pd.DataFrame, overlaps: pd.DataFrame
-) -> list[str]:
-    """A few sentences on each supported cluster that has a rule."""
-    findings, strongest = [], strongest_links(links[links["p_value"] < SIGNIFICANT])
-    for label, row in clusters[clusters["supported"]].join(rules, how="inner").iterrows():
-        text = (
-            f"Cluster {label} has {row['size']:,} people (stability {row.stability:.2f}, "
-            f"{p_value(row.p_value)})."
-        )
-        if row.held_out_f1 >= _USEFUL_F1:
-            text += (
-                f" The rule “{row.rule}” covers {percent(row.recall)} of them, and "
-                f"{percent(row.precision)} of those it covers are members."
-            )
-        else:
-            text += " No short rule describes it well."
-        if linked := [_link(link) for _, link in strongest.iterrows() if link.cluster == label]:
-            text += f" Outside the layers it differs from everyone else in {listing(linked[:3])}."
-        findings.append(f"{text} {survival_sentence(overlaps.loc[label])}")
-    return findings
-
-
-def methods(model: MultiLayerClustering, evidence: str) -> str:
-    layers = listing(
-        f"{name} ({count(len(columns), 'attribute')})" for name, columns in model.layers_.items()
-    )
-    return (
-        f"We clustered {len(model.labels_):,} people by multi-layer clustering (Gamberger et al. "
-        f"2016) with dementia-kit's {model.variant} variant. "
-        f"There {'was' if len(model.layers_) == 1 else 'were'} "
-        f"{count(len(model.layers_), 'layer')}: {layers}. In each, similarity came from "
-        f"{model.n_rules:,} random rules that tell real people from shuffled copies (rule width "
-        f"{model.rule_width_:.3g}, seed {model.random_state}); how the rules are grown is the "
-        f"kit's design. {_AFTER_THE_RULES[model.variant]} The clustering imputed no unknown "
-        f"value. {evidence}\n\n"
-        "Each described cluster was given the rule of at most three tests with the best F1 in a "
-        "greedy search, checked by five-fold cross-validation. Variables outside the layers were "
-        "compared between a cluster and everyone else by the Mann-Whitney or Fisher's exact test, "
-        "with Bonferroni's correction over all such tests. A cluster was said to survive a change "
-        f"if a fresh clustering held one with a Jaccard overlap above {DISSOLVED}."
-    )
-
-
-def _batches(clusters: pd.DataFrame) -> str:
-    marks = clusters.loc[is_batch(clusters), "batch_marks"]
-    if marks.empty:
-        return ""
-    marked = marks.explode().value_counts(sort=False).sort_values(ascending=False, kind="stable")
-    return (
-        f"{_these_are(marks.index)} probably made by the measuring, not by disease. In "
-        f"{listing(marked.index, 3)}, members share exact values that their neighbours on the "
-        "scale lack, as people on one assay plate do. Check the laboratory's records, correct for "
-        "the batches, and cluster again. "
-    )
-
-
-def _merely_stable(clusters: pd.DataFrame) -> str:
-    stable = clusters.index[clusters["stability"] >= LEAST_STABILITY]
-    if stable.empty:
-        return ""
-    return f"{_these_are(stable)} stable, but stretches of one continuum can be stable too. "
-
-
-def _these_are(labels: pd.Index) -> str:
-    return f"Cluster {labels[0]} is" if len(labels) == 1 else f"Clusters {listing(labels)} are"
-
-
-def _link(link: pd.Series) -> str:
-    inside, outside = link_values(link)
-    name = f"“{link.variable}”" if link.variable != link.column else link.variable
-    return f"{name} ({'' if link.is_share else 'median '}{inside} against {outside})"
-
-
-def survival_sentence(overlaps: pd.Series) -> str:
-    """The first overlap is that of a mere change of seed, against which the others are read."""
+def survival(overlaps: pd.Series) -> str:
     overlaps = overlaps.rename(str.lower)
-    if len(overlaps) and overlaps.iloc[0] <= DISSOLVED:
-        return f"It does not survive even {overlaps.index[0]}."
-    kinds = {
+    changes = {
         "It survives": listing(overlaps.index[overlaps > DISSOLVED]),
         "It does not survive": " or ".join(overlaps.index[overlaps <= DISSOLVED]),
-        "Too little was left to test": " or ".join(overlaps.index[overlaps.isna()]),
     }
-    return " ".join(f"{words} {changes}." for words, changes in kinds.items() if changes)
+    return " ".join(f"{words} {named}." for words, named in changes.items() if named)
+
+
+def methods(model: MultiLayerClustering) -> str:
+    layers = [f"{name} ({count(len(of), 'attribute')})" for name, of in model.layers_.items()]
+    how = (
+        "by multi-layer clustering (Gamberger et al. 2016). In each layer, similarity came from "
+        f"{model.n_rules:,} random rules that tell real people from shuffled copies (rule width "
+        f"{model.rule_width_:.3g}, seed {model.random_state}); how the rules are grown is "
+        "dementia-kit's design. The similarity tables, merging and stopping rule were as published"
+        if model.variant == "paper"
+        else "with dementia-kit's refined variant of multi-layer clustering. Unlike the published "
+        "method (Gamberger et al. 2016), it is a mixture model of the attributes' normal scores "
+        "with common factors, and chooses the number of clusters by penalised likelihood"
+    )
+    return (
+        f"We clustered {len(model.labels_):,} people on {count(len(layers), 'layer')}, "
+        f"{listing(layers)}, {how}."
+    )
+
+
+DESCRIPTION_METHODS = (
+    "Each described cluster was given the rule of at most three tests with the best F1 in a greedy "
+    "search, checked by five-fold cross-validation. Variables outside the layers were compared "
+    "between a cluster and everyone else by the Mann-Whitney or Fisher's exact test, with "
+    "Bonferroni's correction over all such tests. A cluster was said to survive a change if a "
+    f"fresh clustering held one with a Jaccard overlap above {DISSOLVED}."
+)

@@ -1,0 +1,311 @@
+"""The tables, figures and sentences that both clustering notebooks show."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from dementia_kit.exhibits.clustering import figures, text
+from dementia_kit.multilayer.copies import copies_outside
+from dementia_kit.multilayer.estimator import MultiLayerClustering
+from dementia_kit.multilayer.evidence.verdict import LEVEL, Evidence
+from dementia_kit.multilayer.merging import ALONE
+from dementia_kit.report import theme
+from dementia_kit.report.privacy import SMALLEST_GROUP, pool_rare
+from dementia_kit.report.report import Report
+from dementia_kit.report.wording import count, listing, number, percent
+from dementia_kit.stats.thinning import evenly
+
+OTHERS = "Everyone else"
+_USUALLY_SHOWN = 4
+_MOST_LINKS = 4  # of one cluster
+_MOST_OUTSIDE, _MOST_INSIDE = 12, 33  # columns in Table 1
+_MOST_POINTS, _FEWEST_POINTS = 1200, 50
+_USEFUL_F1 = 0.5  # of a rule, on held-out people
+
+
+class ClusterExhibits:
+    """Shows a clustering's results in a report, each cluster under one name and in one colour.
+
+    Each method takes the numbers that a cell has computed, and is silent if there are none.
+
+    Parameters
+    ----------
+    report : the notebook's `Report`.
+    model : a fitted `MultiLayerClustering`.
+    table : the table that it was fitted to.
+    evidence : what `gather_evidence` gave.
+    also : clusters to describe, beside the subtypes and the largest. There is room for eight.
+
+    Attributes
+    ----------
+    names : for each described cluster, its name, which says what it is.
+    groups : each person's group, under those names.
+
+    Examples
+    --------
+    >>> show = ClusterExhibits(report, model, table, evidence)  # doctest: +SKIP
+    >>> show.verdicts()  # doctest: +SKIP
+    >>> show.rules(describe_clusters(table, model.labels_, show.names.index, columns))  # doctest: +SKIP
+    """
+
+    def __init__(
+        self,
+        report: Report,
+        model: MultiLayerClustering,
+        table: pd.DataFrame,
+        evidence: Evidence,
+        also: Iterable[int] = (),
+    ) -> None:
+        assert report.study
+        self.report, self.study, self.model, self.table = report, report.study, model, table
+        self.evidence, self.clusters = evidence, evidence.clusters
+        self._kinds = text.kinds(self.clusters)
+        every, room = self.clusters.index, len(theme.COLOURS)
+        largest = every if len(every) <= room else every[:_USUALLY_SHOWN]
+        wanted = list(dict.fromkeys([*also, *every[self.clusters["supported"]], *largest]))[:room]
+        self.names = pd.Series(
+            {n: f"Cluster {n} ({self._kinds[n]})" for n in sorted(wanted)}, dtype=object
+        )
+        codes = self.names.index.get_indexer(model.labels_) % (len(self.names) + 1)
+        groups = pd.Categorical.from_codes(codes, [*self.names, OTHERS])
+        self.groups = pd.Series(groups, table.index, name="Cluster")
+
+    def verdicts(self) -> None:
+        """What each cluster is, and the evidence for it."""
+        self.report.say(text.outcome(self.model))
+        if self.clusters.empty:
+            return
+        headings = {"size": "People", "stability": "Stability", "separation": "Separation"}
+        headings |= {"p_value": "p", "verdict": "Verdict"}
+        rows = self.clusters[list(headings)].rename(columns=headings).rename_axis("Cluster")
+        rows.insert(0, "What it is", self._kinds)
+        shown = rows[rows.index.isin(self.names.index) | self.clusters["supported"]]
+        caption = "Stability runs from 0 to 1. Separation is 0 if no valley sets the cluster apart."
+        if shown["p"].isna().any() and text.UNTESTED not in set(self._kinds):
+            caption += " A cluster with another explanation is not tested, and has no p."
+        if n_more := len(rows) - len(shown):
+            caption += f" The CSV file has {count(n_more, 'more cluster')}, and no more subtypes."
+        formats = {"Stability": "{:.2f}", "Separation": "{:.1f}"}
+        self.report.table(rows, "Evidence", caption, formats=formats, shown=shown.iloc[:, :-1])
+
+    def outside_columns(self) -> list[str]:
+        """The columns that the clustering never saw, less any that only repeat what it did see."""
+        used = [column for layer in self.study.layers.values() for column in layer]
+        others = [name for name in self.study.cohort.attributes if name not in used]
+        repeated = set(copies_outside(self.study.table, used, others)) - set(self._roles())
+        if repeated:
+            self.report.say(f"Not tested, as they repeat other columns: {self._listed(repeated)}.")
+        return [name for name in others if name not in repeated]
+
+    def table_one(self, profiles: pd.DataFrame, links: pd.DataFrame, label: str = "Table 1") -> None:
+        """Who is in each cluster. Of very many columns, those that differ most."""
+        if self.names.empty:
+            return
+        by_effect = profiles.sort_values("effect", key=abs, ascending=False)["column"].unique()
+        wanted = {*links["column"].unique()[:_MOST_OUTSIDE]}
+        inside = [name for name in profiles["column"].unique() if name in by_effect[:_MOST_INSIDE]]
+        outside = [name for name in self.study.table if name in wanted]
+        caption = "Who is in each cluster, as measured."
+        if len(inside) < len(by_effect) or len(outside) < links["column"].nunique():
+            caption += " Of the many columns, these are the ones that differ most."
+        self.report.table_one(self.groups, [*self._roles(), *outside, *inside], label, caption)
+
+    def rules(self, rules: pd.DataFrame) -> None:
+        """What `describe_clusters` gave."""
+        if (rules := rules[rules["rule"] != "none found"]).empty:
+            return
+        rules = rules.set_axis(["Rule", "Precision", "Recall", "Held-out F1"], axis=1)
+        self.report.table(
+            rules.rename(self.names).rename_axis("Cluster"),
+            "Rules",
+            "The best rule of up to three tests, on the values as measured. Precision is the share "
+            "of those it covers who are members, and recall the share of members whom it covers. "
+            "Quote the held-out F1, which balances the two on people the rule was not chosen for.",
+            formats={"Precision": "{:.0%}", "Recall": "{:.0%}", "Held-out F1": "{:.2f}"},
+        )
+
+    def profiles(self, profiles: pd.DataFrame) -> None:
+        """What `profile_clusters` gave."""
+        if profiles.empty:
+            return
+        caption = (
+            "Each cluster's mean minus everyone else's, in standard deviations (SD) of the cohort, "
+            "with 95% intervals. The clusters were made to differ here, so these are no tests."
+        )
+        if profiles["variable"].nunique() > figures.MOST_PROFILE_ROWS:
+            caption += " Each layer shows its largest differences."
+        figure = figures.profile_figure(profiles.assign(variable=self._named(profiles)), self.names)
+        alt = "A row for each attribute, with a mark and an interval for each cluster."
+        self.report.figure(figure, "Profiles", caption, alt=alt)
+
+    def similarity(self) -> None:
+        """The similarity tables from which the paper's variant made its clusters."""
+        if self.model.variant == "paper" and len(self.names):
+            self.report.figure(
+                figures.similarity_figure(self.model, self.table, self.names),
+                "Similarity",
+                "Each layer's similarity table, in which a tight cluster is a dark square. The "
+                "strip marks the clusters, thinned to about 200 people. Up to 80 others follow.",
+                alt="A heat map for each layer, in which clusters are squares on the diagonal.",
+            )
+
+    def telling_pair(self, profiles: pd.DataFrame) -> list[str]:
+        """Two fine, well-filled columns that part the clusters, from two layers if possible."""
+        columns = profiles.assign(size=profiles["effect"].abs())
+        columns = columns.sort_values("size", ascending=False, kind="stable")
+        columns = columns.drop_duplicates("column").set_index("column")
+        values = self.table[columns.index].select_dtypes("number")
+        n_values = values.nunique()
+        faults = {"sparse": values.isna().mean().round(1), "coarse": n_values <= 25}
+        ranked = pd.DataFrame(faults)[n_values > SMALLEST_GROUP].join(columns["layer"])
+        ranked = ranked.assign(sparse=ranked["sparse"].clip(lower=0.1))
+        ranked = ranked.sort_values(["sparse", "coarse"], kind="stable")
+        ranked["layer"] = ranked["layer"].duplicated()
+        pair = ranked.sort_values(["sparse", "coarse", "layer"], kind="stable").index[:2]
+        return list(pair) if len(pair) == 2 else []
+
+    def scatter(self, axes: Axes, x: pd.Series, y: pd.Series) -> str:
+        """Draw people and their clusters' means. Gives the sentences on who is and is not drawn."""
+        people = pd.DataFrame({"x": x, "y": y, "group": self.groups}).dropna()
+        people = people[people.groupby("group")["x"].transform("size") >= SMALLEST_GROUP]
+        share = _MOST_POINTS / max(len(people), 1)
+        styles = zip(self.names, theme.COLOURS, theme.MARKERS, strict=False)
+        for name, colour, marker in [(OTHERS, theme.LIGHT_GREY, "."), *styles]:
+            if (of := people.loc[people["group"] == name, ["x", "y"]]).empty:
+                continue
+            drawn = of.iloc[evenly(len(of), max(round(share * len(of)), _FEWEST_POINTS))]
+            style = {"color": colour, "marker": marker}
+            axes.scatter(drawn["x"], drawn["y"], s=22, alpha=0.7, lw=0, label=name, **style)
+            if name != OTHERS:
+                axes.scatter(*of.mean(), s=150, edgecolors="white", lw=1.5, zorder=3, **style)
+        figures.legend_below(axes)
+        said = "Small marks are people, and large marks are the clusters' means."
+        lost = self.groups.value_counts(sort=False) - people["group"].value_counts(sort=False)
+        if lost.any():
+            where = listing(f"{n:,} in {name[0].lower()}{name[1:]}" for name, n in lost.items() if n)
+            said += f" Not drawn, for lack of a value: {lost.sum():,} of {len(x):,} ({where})."
+        if share < 1:
+            said += f" Each group is thinned to {share:.2g} of its size, or to {_FEWEST_POINTS}."
+        return said
+
+    def links(self, links: pd.DataFrame) -> None:
+        """What `outside_links` gave."""
+        if (best := _strongest(links)).empty:
+            return
+        rows = best[["inside", "outside", "p_value"]].set_axis(["Inside", "Outside", "p"], axis=1)
+        rows.index = pd.MultiIndex.from_arrays(
+            [best["cluster"].map(self.names), self._named(best)], names=["Cluster", "Variable"]
+        )
+        inside, outside = zip(*map(_link_values, best.itertuples()), strict=True)
+        caption = (
+            "Each cluster's strongest links, as medians or shares inside and outside it. Every p "
+            f"is corrected for the {count(len(links), 'test')} made (Bonferroni)."
+        )
+        self.report.table(rows, "Links", caption, shown=rows.assign(Inside=inside, Outside=outside))
+
+    def checks(self, copies: pd.DataFrame, overlaps: pd.DataFrame) -> None:
+        """What `near_copies` gave, and a column from `survival` for each change that was tried."""
+        if len(copies):
+            rows = copies.assign(repeats=copies["repeats"].map(self._listed))
+            rows = rows.rename(index=self.study.label, columns=str.capitalize)
+            caption = "Attributes that all but repeat others, and were clustered with them."
+            self.report.table(rows.rename_axis("Attribute"), "Near copies", caption)
+        if not (overlaps := overlaps.dropna(axis=1, how="all")).empty:
+            self.report.table(
+                overlaps.rename(self.names).rename_axis("Cluster"),
+                "Survival",
+                "Each cluster's best overlap with a fresh clustering, from 0 to 1. Above 0.5, it "
+                "survives the change.",
+                formats=dict.fromkeys(overlaps, "{:.2f}"),
+            )
+        elif not len(copies):
+            self.report.say("No attribute is a near copy of others.")
+
+    def answer(self, cohort_p: float) -> str:
+        """The answer, given the p-value of `assess_cohort`."""
+        return text.answer(self.clusters, len(self.table), cohort_p)
+
+    def findings(
+        self, cohort_p: float, rules: pd.DataFrame, links: pd.DataFrame, overlaps: pd.DataFrame
+    ) -> list[str]:
+        """What each kind of cluster is, who is in each subtype, and what was left out."""
+        findings = text.kind_findings(self.clusters, self.study)
+        best = _strongest(links[links["p_value"] < LEVEL])
+        best = best.assign(variable=self._named(best))
+        subtypes = self.clusters[self.clusters["supported"]].join(rules, how="inner")
+        for label, row in subtypes.iterrows():
+            said = f"Cluster {label} has {row['size']:,} people. " + (
+                f"The rule “{row.rule}” covers {percent(row.recall)} of them, and "
+                f"{percent(row.precision)} of those it covers are members."
+                if row.held_out_f1 >= _USEFUL_F1
+                else "No short rule describes it well."
+            )
+            linked = [
+                "“{}” ({} against {})".format(link.variable, *_link_values(link))
+                for link in best[best["cluster"] == label].head(3).itertuples()
+            ]
+            said += f" Outside the layers it differs in {listing(linked)}." if linked else ""
+            findings.append(f"{said} {text.survival(overlaps.loc[label])}".strip())
+        return [*findings, text.cohort_finding(cohort_p), *self._left_out()]
+
+    def next_steps(self, cohort_p: float) -> list[str]:
+        """What to do after this answer."""
+        return text.next_steps(self.clusters, self.study, cohort_p)
+
+    def methods(self, *more: str) -> str:
+        """The methods, with `more` after the paragraph on the evidence."""
+        first = " ".join([text.methods(self.model), *self._left_out()[-1:]])
+        last = text.DESCRIPTION_METHODS * bool(len(self.names))
+        return "\n\n".join(filter(None, [first, self.evidence.method, *more, last]))
+
+    def people(self) -> pd.DataFrame:
+        """Each person's cluster, what that is, and how firmly they belong."""
+        cluster = pd.Series(self.model.labels_, self.table.index, name="cluster")
+        people = cluster.to_frame().join(self.clusters[["verdict", "kind"]], on="cluster")
+        unjudged = np.where(cluster == ALONE, "in no cluster", "too small to assess")
+        people["verdict"] = people["verdict"].mask(people["verdict"].isna(), unjudged)
+        return people.assign(
+            share_of_runs=self.evidence.membership, set_aside=self.evidence.set_aside
+        )
+
+    def _left_out(self) -> list[str]:
+        """Who was set aside, and then which copies were counted once, if any."""
+        aside, label = self.evidence.set_aside, self.study.label
+        who = f"The tests set aside {count(aside.sum(), 'person', 'people')} with too little measured"
+        if self.study.site is not None:
+            sites = pool_rare(self.study.site[aside]).value_counts().head(3)
+            who += listing(f"{n:,} from {site}" for site, n in sites.items()).join([" (", ")"]) * bool(len(sites))
+        copies = listing((f"{label(a)} repeats {label(b)}" for a, b in self.model.copies_.items()), 6)
+        return [f"{who}." * bool(aside.any()), copies and f"Copies were counted once: {copies}."]
+
+    def _roles(self) -> list[str]:
+        study = self.study
+        labels = [str(of.name) for of in (study.diagnosis, study.site) if of is not None]
+        named = [*labels, *(study.adjust_for or ()), *(study.covariates or ())]
+        return [name for name in [*named, *(study.outcomes or ())] if name in study.cohort.attributes]
+
+    def _named(self, rows: pd.DataFrame) -> Sequence[str]:
+        """Variables, which are columns or their levels, under the columns' display names."""
+        return [
+            self.study.label(column, unit=False) + variable.removeprefix(column)
+            for column, variable in zip(rows["column"], rows["variable"], strict=True)
+        ]
+
+    def _listed(self, columns: Iterable[object]) -> str:
+        return listing(sorted(self.study.label(str(name), unit=False) for name in columns))
+
+
+def _strongest(links: pd.DataFrame) -> pd.DataFrame:
+    """A few for each cluster, and one level at most of a nominal column."""
+    distinct = links.drop_duplicates(["cluster", "column"])
+    return distinct.groupby("cluster").head(_MOST_LINKS).sort_values("cluster", kind="stable")
+
+
+def _link_values(link: Any) -> tuple[str, str]:
+    if link.is_share:
+        return percent(link.inside), percent(link.outside)
+    digits = 4 if np.isclose(link.inside, link.outside, rtol=0.01, atol=0) else 3
+    return number(link.inside, digits), number(link.outside, digits)
