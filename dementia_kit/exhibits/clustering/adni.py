@@ -181,14 +181,16 @@ class PaperComparison:
 
     def findings(self, names: pd.Series, overlaps: pd.DataFrame) -> list[str]:
         """A sentence or two on each of A, B and C, and on what a match is worth."""
-        findings = [
-            f"{names[row.cluster]}, of {row['size']:,} people, "
-            + ("matches" if row.is_match else "is the nearest to, but does not match,")
-            + f" the paper's {name}, of {self._counts.loc[name].sum()}: their means are typically "
-            f"{row.distance:.2f} standard deviations apart. "
-            + text.survival(overlaps.loc[row.cluster]) * row.is_match
-            for name, row in self.matches.iterrows()
-        ]
+        findings = []
+        for name, row in self.matches.iterrows():
+            ours = f"{names[row.cluster]}, of {row['size']:,} people"
+            gap = f"{row.distance:.2f} standard deviations"
+            if row.is_match:
+                said = f"is matched by {ours}, within {gap}. {text.survival(overlaps.loc[row.cluster])}"
+            else:
+                rival = f", but more like the paper's {row.most_like}" * (row.most_like != name)
+                said = f"has no match. The nearest is {ours}: {gap} away{rival}."
+            findings.append(f"The paper's {name} {said}")
         without = self.recorded().iloc[-1]
         found = listing(f"{name} in {without[name]}" for name in PAPER_CLUSTERS)
         worth = f"Of {without['Cohorts']} simulated cohorts with no subgroups, a cluster matched"

@@ -1,6 +1,7 @@
 """The tables, figures and sentences that both clustering notebooks show."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,6 @@ class ClusterExhibits:
     --------
     >>> show = ClusterExhibits(report, model, table, evidence)  # doctest: +SKIP
     >>> show.verdicts()  # doctest: +SKIP
-    >>> show.rules(describe_clusters(table, model.labels_, show.names.index, columns))  # doctest: +SKIP
     """
 
     def __init__(
@@ -249,7 +249,8 @@ class ClusterExhibits:
             ]
             said += f" Outside the layers it differs in {listing(linked)}." if linked else ""
             findings.append(f"{said} {text.survival(overlaps.loc[label])}".strip())
-        return [*findings, text.cohort_finding(cohort_p), *self._left_out()]
+        whole = text.cohort_finding(self.clusters, cohort_p)
+        return [*findings, whole, self._set_aside(), self._counted_once()]
 
     def next_steps(self, cohort_p: float) -> list[str]:
         """What to do after this answer."""
@@ -257,7 +258,7 @@ class ClusterExhibits:
 
     def methods(self, *more: str) -> str:
         """The methods, with `more` after the paragraph on the evidence."""
-        first = " ".join([text.methods(self.model), *self._left_out()[-1:]])
+        first = f"{text.methods(self.model)} {self._counted_once()}".strip()
         last = text.DESCRIPTION_METHODS * bool(len(self.names))
         return "\n\n".join(filter(None, [first, self.evidence.method, *more, last]))
 
@@ -271,15 +272,18 @@ class ClusterExhibits:
             share_of_runs=self.evidence.membership, set_aside=self.evidence.set_aside
         )
 
-    def _left_out(self) -> list[str]:
-        """Who was set aside, and then which copies were counted once, if any."""
-        aside, label = self.evidence.set_aside, self.study.label
-        who = f"The tests set aside {count(aside.sum(), 'person', 'people')} with too little measured"
-        if self.study.site is not None:
-            sites = pool_rare(self.study.site[aside]).value_counts().head(3)
-            who += listing(f"{n:,} from {site}" for site, n in sites.items()).join([" (", ")"]) * bool(len(sites))
-        copies = listing((f"{label(a)} repeats {label(b)}" for a, b in self.model.copies_.items()), 6)
-        return [f"{who}." * bool(aside.any()), copies and f"Copies were counted once: {copies}."]
+    def _set_aside(self) -> str:
+        if not (aside := self.evidence.set_aside).any():
+            return ""
+        site = pd.Series() if self.study.site is None else self.study.site[aside]
+        where = listing(f"{n:,} from {name}" for name, n in pool_rare(site).value_counts()[:3].items())
+        who = count(aside.sum(), "person", "people") + (where and f" ({where})")
+        return f"The tests set aside {who}, in whom a whole layer or most columns are unknown."
+
+    def _counted_once(self) -> str:
+        label = partial(self.study.label, unit=False)
+        pairs = [f"{label(copy)} repeats {label(of)}" for copy, of in self.model.copies_.items()]
+        return f"Copies were counted once: {listing(pairs, 6)}." if pairs else ""
 
     def _roles(self) -> list[str]:
         study = self.study

@@ -41,6 +41,21 @@ _KINDS = {
     ),
     UNTESTED: ("was not assessed", "were not assessed", "resampling was off"),
 }
+_STEPS = {
+    "subtype": "Before publishing, ask whether the subtypes decline differently (the follow_up "
+    "report), and whether they show again in a second cohort (the replication report).",
+    "no site": "Rule out a site, scanner or assay batch. The study names none, so none was checked.",
+    "site": "Take the sites' differences out: set `site_column` and `control_label`, and run again.",
+    "site still": "Sites still differ after adjustment. Use `keep` to cluster the largest alone.",
+    "batch": "Find the plates or batches in the laboratory's records, and set `site_column` to them.",
+    "sex": "Add sex to `adjust_for`, and head size too if there are brain volumes.",
+    "diagnosis": "Use `keep` to cluster the patients alone, so that their difference from the "
+    "controls cannot dominate.",
+    "no": "Look for different routes along the slope of severity: set `stage_markers` and "
+    "`control_label`, and make the subtype_and_stage report.",
+    "negative": "Report this as a negative result, with the methods below. It does not prove that "
+    "there are no subtypes: small or faint ones need more people or other measurements.",
+}
 
 
 def kinds(clusters: pd.DataFrame) -> pd.Series:
@@ -66,8 +81,11 @@ def answer(clusters: pd.DataFrame, n_people: int, cohort_p: float) -> str:
             f"more than chance or severity, with {listing(sizes, 4)} members."
             + (others and f" Of the other clusters, {others}.")
         )
-    found = f"Of {count(len(kind), 'cluster')}, {others}." if others else "No cluster was found."
-    if cohort_p <= LEVEL:
+    found = f"Of {len(kind):,} clusters, {others}." if others else "No cluster was found."
+    if len(tally) == 1:
+        subject = {1: "The one cluster", 2: "Both clusters"}.get(len(kind), "All the clusters")
+        found = f"{subject} {_KINDS[tally.index[0]][len(kind) > 1]}."
+    if _may_overlap(clusters, cohort_p):
         return (
             f"No distinct one, but {people} vary in more than one smooth way, so subtypes may "
             f"overlap. {found}"
@@ -88,15 +106,19 @@ def kind_findings(clusters: pd.DataFrame, study: Study) -> list[str]:
     return findings
 
 
-def cohort_finding(cohort_p: float) -> str:
+def _may_overlap(clusters: pd.DataFrame, cohort_p: float) -> bool:
+    return cohort_p <= LEVEL and not (clusters["kind"] == "site").any()
+
+
+def cohort_finding(clusters: pd.DataFrame, cohort_p: float) -> str:
     if pd.isna(cohort_p):
         return ""
-    result = (
-        "departs from one smooth continuum, as it would if it held subtypes, even overlapping ones"
-        if cohort_p <= LEVEL
-        else "shows no sign of overlapping subtypes either: it is consistent with one continuum"
-    )
-    return f"Taken as a whole, the cohort {result} ({p_value(cohort_p)})."
+    result = "no sign of groups that overlap"
+    if _may_overlap(clusters, cohort_p):
+        result = "signs of groups beyond severity, as subtypes would give even if they overlap"
+    elif cohort_p <= LEVEL:
+        result = "signs of groups, which the sites or batches may well explain"
+    return f"A test of the whole cohort, which needs no clusters, finds {result} ({p_value(cohort_p)})."
 
 
 def next_steps(clusters: pd.DataFrame, study: Study, cohort_p: float) -> list[str]:
@@ -104,29 +126,18 @@ def next_steps(clusters: pd.DataFrame, study: Study, cohort_p: float) -> list[st
     if UNTESTED in found:
         return ["Run again without setting `n_subsamples` and `n_nulls`, to test the clusters."]
     is_yes = "subtype" in found
-    steps = {
-        "Ask whether the subtypes decline differently: set `time_column` and `outcomes`, and make "
-        "the follow_up report.": is_yes,
-        "Before publishing, look for them in a second cohort: set `replication_data`, and make the "
-        "replication report.": is_yes,
-        "Rule out a site, scanner or assay batch. The study names no site, so none was "
-        "checked.": is_yes and study.site is None,
-        "Take the sites' differences out: set `site_column` and `control_label`, and run "
-        "again.": "site" in found and not study.site_column,
-        "Sites still differ after adjustment: use `keep` to cluster the largest site "
-        "alone.": "site" in found and bool(study.site_column),
-        "Check the laboratory's records for plates or batches, and give them as "
-        "`site_column`.": "batch" in found,
-        "Add sex, and head size for brain volumes, to `adjust_for`.": "sex" in found,
-        "Use `keep` to cluster the patients alone, so that their difference from the controls "
-        "cannot dominate.": "diagnosis" in found and not is_yes,
-        "Look for different routes along the slope of severity: set `stage_markers` and "
-        "`control_label`, and make the subtype_and_stage report.": not is_yes,
-        "Report this as a negative result, with the methods below. It does not prove that there "
-        "are no subtypes: small or faint ones need more people or other "
-        "measurements.": not is_yes and not cohort_p <= LEVEL,
+    situations = {
+        "subtype": is_yes,
+        "no site": is_yes and study.site is None,
+        "site": "site" in found and not study.site_column,
+        "site still": "site" in found and bool(study.site_column),
+        "batch": "batch" in found,
+        "sex": "sex" in found,
+        "diagnosis": "diagnosis" in found and not is_yes,
+        "no": not is_yes,
+        "negative": not is_yes and not _may_overlap(clusters, cohort_p),
     }
-    return [step for step, applies in steps.items() if applies]
+    return [_STEPS[name] for name, holds in situations.items() if holds]
 
 
 def outcome(model: MultiLayerClustering) -> str:
