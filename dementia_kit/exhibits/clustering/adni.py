@@ -12,7 +12,7 @@ from dementia_kit.exhibits.clustering import text
 from dementia_kit.multilayer.merging import ALONE
 from dementia_kit.report.privacy import SMALLEST_GROUP
 from dementia_kit.report.table_one import describe_groups
-from dementia_kit.report.wording import listing
+from dementia_kit.report.wording import listing, percent
 from dementia_kit.study.study import Study
 
 PAPER_CLUSTERS = ["A", "B", "C"]
@@ -135,37 +135,40 @@ class PaperComparison:
         for group, printed in self._paper.iterrows():
             rows[group, "Paper"] = printed
             if group in self.matches.index:
-                cluster, distance = self.matches.loc[group, ["cluster", "distance"]]
+                cluster, distance = self.matches["cluster"][group], self.matches["distance"][group]
                 ours = self._mean(self._labels == cluster)
                 rows[group, f"Cluster {cluster}"] = ours.to_dict() | {"Distance": distance}
             elif group not in PAPER_CLUSTERS:
-                rows[group, "Here"] = self._mean(self._diagnosis == group)
+                rows[group, "This cohort"] = self._mean(self._diagnosis == group)
         means = pd.DataFrame(rows, ["Distance", *self._paper]).T
         return means.rename_axis(["Group", "Source"]).astype(float)
 
     def members(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The paper's Table 2 with our rows: as numbers, and as shown, with small counts hidden."""
         means = self.means().loc[PAPER_CLUSTERS, ["Distance", "CDRSB", "Men"]]
-        order, numbers, words = ["People", *self._counts.columns[::-1]], {}, {}
-        for group, source in means.index:
+        people = pd.DataFrame({"diagnosis": self._diagnosis, "sex": self.measures["Men"]})
+        order, rows, words = ["People", *self._counts.columns[::-1]], [], []
+        for (group, source), men in means["Men"].items():
             if source == "Paper":
-                row = self._counts.loc[group]
-                numbers[group, source] = {"People": row.sum(), **row}
+                counts = self._counts.loc[group]
+                rows.append({"People": counts.sum(), **counts, "Men": men})
+                words.append({})
                 continue
-            members = self._diagnosis[self._labels == self.matches.loc[group, "cluster"]]
-            found = describe_groups(members.to_frame(), pd.Series(0, members.index))
-            found = found.droplevel(["variable", "group"])
-            counts = {name: np.nan if name in set(members) else 0 for name in self._counts}
-            numbers[group, source] = counts | {"People": len(members), **found["count"]}
-            words[group, source] = found["at_least"].dropna().map("≥ {:.0f}".format)
-        counts = pd.DataFrame(numbers, order, dtype=float).T.set_axis(means.index)
-        bounds = pd.DataFrame(words, order, dtype=object).T.reindex(list(means.index))
-        shown = counts.map("{:,.0f}".format).where(counts.notna(), bounds.to_numpy())
-        return counts.join(means), shown.fillna(f"< {SMALLEST_GROUP}").join(means)
+            is_member = pd.Series(self._labels == self.matches["cluster"][group], people.index)
+            found = describe_groups(people, is_member).xs(True, level="group")
+            found = found.droplevel("variable").rename({"1": "Men"}).reindex([*order[1:], "Men"])
+            rows.append({"People": is_member.sum(), **found["count"], "Men": found["share"]["Men"]})
+            bounds = found["at_least"].map("≥ {:.0f}".format, na_action="ignore")
+            words.append(bounds.fillna(f"< {SMALLEST_GROUP}").astype(str).to_dict())
+            words[-1]["Men"] += f" of {is_member.sum()}"
+        numbers = pd.DataFrame(rows, means.index, [*order, "Men"], float)
+        shown = numbers.map("{:,.0f}".format).assign(Men=numbers["Men"].map(percent))
+        shown = shown.mask(numbers.isna(), pd.DataFrame(words, means.index))
+        return numbers.join(means.iloc[:, :2]), shown.join(means.iloc[:, :2])
 
     def landmarks(self, axes: Axes, x: str, y: str) -> None:
         """Mark the paper's means of A, B and C, and this cohort's of AD and CN."""
-        rows = [*((name, "Paper") for name in PAPER_CLUSTERS), ("AD", "Here"), ("CN", "Here")]
+        rows = [*((name, "Paper") for name in PAPER_CLUSTERS), ("AD", "This cohort"), ("CN", "This cohort")]
         box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "alpha": 0.75, "linewidth": 0.8}
         for (name, _), place in self.means().loc[rows, [x, y]].dropna().iterrows():
             axes.text(*place, name, ha="center", va="center", size=9, weight="bold", bbox=box)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -105,7 +104,7 @@ class ClusterExhibits:
         if self.names.empty:
             return
         by_effect = profiles.sort_values("effect", key=abs, ascending=False)["column"].unique()
-        wanted = {*links["column"].unique()[:_MOST_OUTSIDE]}
+        wanted = {*links["column"].unique()[:_MOST_OUTSIDE], *_strongest(links)["column"]}
         inside = [name for name in profiles["column"].unique() if name in by_effect[:_MOST_INSIDE]]
         outside = [name for name in self.study.table if name in wanted]
         caption = "Who is in each cluster, as measured."
@@ -173,7 +172,7 @@ class ClusterExhibits:
         people = people[people.groupby("group")["x"].transform("size") >= SMALLEST_GROUP]
         share = _MOST_POINTS / max(len(people), 1)
         styles = zip(self.names, theme.COLOURS, theme.MARKERS, strict=False)
-        for name, colour, marker in [(OTHERS, theme.LIGHT_GREY, "."), *styles]:
+        for name, colour, marker in [(OTHERS, theme.LIGHT_GREY, "o"), *styles]:
             if (of := people.loc[people["group"] == name, ["x", "y"]]).empty:
                 continue
             drawn = of.iloc[evenly(len(of), max(round(share * len(of)), _FEWEST_POINTS))]
@@ -185,26 +184,24 @@ class ClusterExhibits:
         said = "Small marks are people, and large marks are the clusters' means."
         lost = self.groups.value_counts(sort=False) - people["group"].value_counts(sort=False)
         if lost.any():
-            where = listing(f"{n:,} in {name[0].lower()}{name[1:]}" for name, n in lost.items() if n)
-            said += f" Not drawn, for lack of a value: {lost.sum():,} of {len(x):,} ({where})."
+            where = "; ".join(f"{name}: {n:,}" for name, n in lost.items() if n)
+            said += f" Not drawn, for lack of a value: {lost.sum():,} of {len(x):,}. {where}."
         if share < 1:
             said += f" Each group is thinned to {share:.2g} of its size, or to {_FEWEST_POINTS}."
         return said
 
     def links(self, links: pd.DataFrame) -> None:
         """What `outside_links` gave."""
-        if (best := _strongest(links)).empty:
+        if links.empty:
             return
-        rows = best[["inside", "outside", "p_value"]].set_axis(["Inside", "Outside", "p"], axis=1)
-        rows.index = pd.MultiIndex.from_arrays(
-            [best["cluster"].map(self.names), self._named(best)], names=["Cluster", "Variable"]
-        )
-        inside, outside = zip(*map(_link_values, best.itertuples()), strict=True)
-        caption = (
-            "Each cluster's strongest links, as medians or shares inside and outside it. Every p "
-            f"is corrected for the {count(len(links), 'test')} made (Bonferroni)."
-        )
-        self.report.table(rows, "Links", caption, shown=rows.assign(Inside=inside, Outside=outside))
+        tests = f"{count(len(links), 'test')} of columns outside the layers"
+        if (best := _strongest(links)).empty:
+            self.report.say(f"No cluster differs from everyone else in {tests}.")
+            return
+        rows = {"Cluster": best["cluster"].map(self.names), "Variable": self._named(best)}
+        rows |= {"In the cluster": best["direction"], "p": best["p_value"]}
+        caption = f"Each cluster's strongest links. Every p is corrected for {tests} (Bonferroni)."
+        self.report.table(pd.DataFrame(rows), "Links", caption)
 
     def checks(self, copies: pd.DataFrame, overlaps: pd.DataFrame) -> None:
         """What `near_copies` gave, and a column from `survival` for each change that was tried."""
@@ -233,7 +230,7 @@ class ClusterExhibits:
     ) -> list[str]:
         """What each kind of cluster is, who is in each subtype, and what was left out."""
         findings = text.kind_findings(self.clusters, self.study)
-        best = _strongest(links[links["p_value"] < LEVEL])
+        best = _strongest(links)
         best = best.assign(variable=self._named(best))
         subtypes = self.clusters[self.clusters["supported"]].join(rules, how="inner")
         for label, row in subtypes.iterrows():
@@ -244,7 +241,7 @@ class ClusterExhibits:
                 else "No short rule describes it well."
             )
             linked = [
-                "“{}” ({} against {})".format(link.variable, *_link_values(link))
+                f"“{link.variable}” ({link.direction})"
                 for link in best[best["cluster"] == label].head(3).itertuples()
             ]
             said += f" Outside the layers it differs in {listing(linked)}." if linked else ""
@@ -303,13 +300,9 @@ class ClusterExhibits:
 
 
 def _strongest(links: pd.DataFrame) -> pd.DataFrame:
-    """A few for each cluster, and one level at most of a nominal column."""
-    distinct = links.drop_duplicates(["cluster", "column"])
-    return distinct.groupby("cluster").head(_MOST_LINKS).sort_values("cluster", kind="stable")
-
-
-def _link_values(link: Any) -> tuple[str, str]:
-    if link.is_share:
-        return percent(link.inside), percent(link.outside)
-    digits = 4 if np.isclose(link.inside, link.outside, rtol=0.01, atol=0) else 3
-    return number(link.inside, digits), number(link.outside, digits)
+    """A few significant ones for each cluster, and one level at most of a nominal column."""
+    distinct = links[links["p_value"] <= LEVEL].drop_duplicates(["cluster", "column"])
+    best = distinct.groupby("cluster").head(_MOST_LINKS).sort_values("cluster", kind="stable")
+    words = np.array([["lower", "differs", "higher"], ["less common", "differs", "more common"]])
+    side = np.sign(best["inside"] - best["outside"]).to_numpy(int) + 1
+    return best.assign(direction=words[best["is_share"].to_numpy(int), side])
