@@ -1,67 +1,115 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from dementia_kit.exhibits.clustering import inputs as cluster_inputs
-from dementia_kit.exhibits.clustering import tables as cluster_tables
-from dementia_kit.exhibits.clustering import text as cluster_text
+from dementia_kit import InputError, new_figure, open_study
+from dementia_kit.exhibits.clustering import ClusterExhibits, text, with_layers
+from dementia_kit.multilayer.evidence.verdict import Evidence
+
+KINDS = ["subtype", "stage", "diagnosis", "site", "none"]
 
 
-def evidence(supported, stability=0.9, p_value=0.02):
-    fields = {"size": 30, "stability": stability, "p_value": p_value, "supported": supported}
-    fields["batch_marks"] = [[]] * len(supported)
-    return pd.DataFrame(fields).astype({"supported": bool})
+@pytest.fixture(scope="module")
+def study():
+    return open_study(example="csf")
+
+
+def verdicts(kinds, verdict="some words"):
+    clusters = pd.DataFrame({"kind": pd.Series(kinds, dtype=str), "size": 30, "verdict": verdict})
+    follows = clusters["kind"].map({"site": "Centre", "diagnosis": "Dx"})
+    return clusters.assign(follows=follows, supported=clusters["kind"] == "subtype")
+
+
+def exhibits(study, kinds, labels, also=(), aside=False, copies=None):
+    index = study.table.index
+    evidence = Evidence(verdicts(kinds), pd.Series(1.0, index), "", pd.Series(aside, index))
+    model = SimpleNamespace(labels_=np.asarray(labels), copies_=copies or {})
+    return ClusterExhibits(SimpleNamespace(study=study), model, study.table, evidence, also)
 
 
 @pytest.mark.parametrize(
-    ("clusters", "opening"),
+    ("kinds", "cohort_p", "words"),
     [
-        (evidence([]), "No cluster has five people"),
-        (evidence([False], p_value=np.nan), "The clusters were not assessed"),
-        (evidence([False], stability=np.nan), "The clusters were not assessed"),
-        (evidence([False, False]), "No cluster is supported"),
-        (evidence([False, True]), "Cluster 1 is supported"),
-        (evidence([True, False, True]), "Clusters 0 and 2 are supported"),
+        ([], 1, "No subtype was found among these 300 people. No cluster was found."),
+        (["diagnosis"] * 2, 1, "Both clusters are the diagnosis again."),
+        (["stage", "none", "stage"], 1, "2 are stages of severity and 1 could be chance"),
+        (["stage"], 0.01, "subtypes may overlap"),
+        (["site", "stage"], 0.01, "No subtype was found"),
+        (["stage", "subtype"], 1, "Yes. Among these 300 people, 1 group stands apart"),
     ],
 )
-def test_the_verdict_follows_the_evidence(clusters, opening):
-    assert cluster_text.verdict(clusters).startswith(opening)
+def test_the_answer_follows_the_evidence(kinds, cohort_p, words):
+    assert words in text.answer(verdicts(kinds), 300, cohort_p)
 
 
-def test_only_supported_clusters_and_good_rules_are_findings():
+@given(st.lists(st.sampled_from(KINDS), max_size=30), st.sampled_from([0.01, 1, np.nan]))
+def test_an_answer_is_short_says_yes_only_of_a_subtype_and_leads_on(study, kinds, cohort_p):
+    answer = text.answer(verdicts(kinds), 500_000, cohort_p)
+    assert len(answer.split()) <= 60 - 9  # the ADNI report adds a sentence
+    assert answer.startswith("Yes") == ("subtype" in kinds)
+    assert text.next_steps(verdicts(kinds), study, cohort_p)
+
+
+def test_untested_clusters_get_no_kind():
+    clusters = verdicts(["stage", "none"], "not assessed")
+    assert text.answer(clusters, 300, np.nan).startswith("Not tested.")
+    assert set(text.kinds(clusters)) == {"not assessed"}
+
+
+def test_a_small_subtype_is_described_before_larger_clusters(study):
+    show = exhibits(study, ["none"] * 11 + ["subtype"], np.arange(333) % 12, also=[7])
+    assert list(show.names.index) == [0, 1, 2, 3, 7, 11]
+    assert show.groups.iloc[[11, 5]].tolist() == ["Cluster 11 (subtype)", "Everyone else"]
+
+
+def test_the_findings_name_the_rule_who_was_set_aside_and_the_copies(study):
+    aside = np.arange(333) < 16
+    show = exhibits(study, ["subtype"] * 2, np.arange(333) % 2, (), aside, {"tau2": "tau"})
     rules = pd.DataFrame(
-        {"rule": ["a > 1", "b > 1", "c > 1"], "precision": 0.9, "recall": 0.8}
-    ).assign(held_out_f1=[0.8, 0.8, 0.2])
-    links = pd.DataFrame(
-        {"cluster": [1, 2], "column": "age", "variable": "age", "p_value": [0.01, 0.2]}
-    ).assign(is_share=False, inside=80.0, outside=70.0)
-    overlaps = pd.DataFrame({"A new seed": [0.9, 0.9, 0.5]})
-    clusters = evidence([False, True, True])
-    good, poor = cluster_text.supported_findings(clusters, rules, links, overlaps)
+        {"rule": "b > 1", "precision": 0.9, "recall": 0.8, "held_out_f1": [1, 0.2]}
+    )
+    links = pd.DataFrame({"cluster": [0, 1], "column": "age", "p_value": [0.01, 0.2]})
+    links = links.assign(variable="age", is_share=False, inside=80.0, outside=70.0)
+    overlaps = pd.DataFrame({"A new seed": [0.9, 0.5]})
+    _, good, poor, _, set_aside, copies = show.findings(1, rules, links, overlaps)
     assert "“b > 1” covers 80% of them, and 90% of those" in good
-    assert good.endswith("age (median 80.0 against 70.0). It survives a new seed.")
-    assert poor.endswith("No short rule describes it well. It does not survive even a new seed.")
+    assert good.endswith("“age” (higher). It survives a new seed.")
+    assert poor.endswith("No short rule describes it well. It does not survive a new seed.")
+    assert "set aside 16 people" in set_aside
+    assert copies == "Copies were counted once: tau2 repeats tau."
 
 
-def test_a_small_supported_cluster_is_shown_before_large_unsupported_ones():
-    shown = cluster_tables.clusters_to_show(evidence([False] * 11 + [True]), also=[7])
-    assert list(shown.index) == [0, 1, 2, 3, 7, 11]
-    assert shown[[7, 11]].tolist() == ["Cluster 7 (not supported)", "Cluster 11 (supported)"]
+def test_the_scatter_counts_whoever_it_leaves_out(study):
+    show = exhibits(study, ["stage"] * 2, np.repeat([0, 1, -1], 111))
+    x = study.table["tau"].mask(np.arange(333) < 120)
+    x.iloc[:4] = 1.0  # too few of a cluster to be drawn
+    _, axes = new_figure()
+    said = show.scatter(axes, x, study.table["p_tau"])
+    assert "120 of 333. Cluster 0 (stage): 111; Cluster 1 (stage): 9." in said
+    assert sum(len(marks.get_offsets()) for marks in axes.collections) == 213 + 1  # and one mean
 
 
-def test_rare_diagnoses_are_pooled():
-    diagnosis = pd.Series(["AD"] * 6 + ["a very rare one", None])
-    counts = cluster_tables.diagnosis_table(diagnosis, np.repeat([0, -1], 4), pd.Series({0: "it"}))
-    assert counts.loc["Everyone else"].to_dict() == {"AD": 2, "(rare)": 1, "(unknown)": 1}
-
-
-def test_without_layers_the_diagnosis_and_identifiers_stay_out(tmp_path):
-    table = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)), columns=["a", "b"])
+@pytest.fixture
+def clinic(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(40, 3)), columns=["a", "b", "head"])
     table = table.assign(clinical_dx=["AD", "CN"] * 20, line=range(40), Site=[1, 1, 2, 3] * 10)
     table["age at diagnosis"] = 60 + np.arange(40) % 25
-    table.to_csv(tmp_path / "clinic.csv", index=False)
-    cohort, layers, diagnosis = cluster_inputs.read_for_clustering(
-        tmp_path / "clinic.csv", None, None
-    )
-    assert (layers, diagnosis) == ({"all": ["a", "b", "age at diagnosis"]}, "clinical_dx")
-    assert cohort.table["Site"].dtype == "category"
+    table["Geburtsdatum"] = 19400101 + 10_000 * (np.arange(40) % 30) + np.arange(40) % 28
+    table.assign(ID=rng.permutation(40) + 100).to_csv(tmp_path / "clinic.csv", index=False)
+    return tmp_path / "clinic.csv"
+
+
+def test_the_default_layer_holds_only_measurements(clinic):
+    study = with_layers(open_study(data=clinic, id_column="ID", adjust_for=["head"]))
+    assert study.layers == {"all": ["a", "b", "age at diagnosis"]}
+    assert "Site (a site)" in study.cohort.notes[-1]
+
+
+def test_a_birth_date_in_a_layer_is_refused(clinic):
+    with pytest.raises(InputError, match="Geburtsdatum"):
+        with_layers(open_study(data=clinic, id_column="ID", layers={"x": ["a", "Geburtsdatum"]}))

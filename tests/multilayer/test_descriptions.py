@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from dementia_kit.multilayer.descriptions import describe_clusters
+from dementia_kit.multilayer.descriptions import describe_clusters, profile_clusters
 
 
 def noise(seed, n, names="abcd"):
@@ -85,6 +85,17 @@ def test_names_patient_numbers_and_dates_are_never_tested():
     )
     found = describe_clusters(private, np.repeat([0, -1], 50), [0], list(private))
     assert found.loc[0, "rule"] == "none found"
+
+
+def test_a_profile_has_welchs_interval_in_standard_deviations():
+    table, _ = noise(2, 90, "ab")
+    table.loc[::7, "a"], table.loc[3:, "b"] = np.nan, np.nan
+    labels = np.repeat([0, 1, -1], 30)
+    profiles = profile_clusters(table, labels, [1], {"one": ["a", "b"]})
+    z = table["a"] / table["a"].std()
+    test = stats.ttest_ind(z[labels == 1].dropna(), z[labels != 1].dropna(), equal_var=False)
+    assert profiles[["cluster", "variable"]].to_numpy().tolist() == [[1, "a"]]
+    assert profiles.loc[0, ["low", "high"]].tolist() == pytest.approx(test.confidence_interval())
 
 
 def test_a_rare_cluster_of_a_large_cohort_is_scored_on_everyone():

@@ -9,6 +9,7 @@ import pytest
 from dementia_kit import load_model, resources
 from dementia_kit.cohorts.simulated_adni import simulate_adnimerge
 from dementia_kit.running import page
+from dementia_kit.running.execution import NotebookFailed
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +46,9 @@ def test_the_notebook_is_stored_without_outputs():
 
 def test_every_exhibit_of_the_paper_is_made(simulated):
     files = [f"table_{n}.csv" for n in range(1, 7)] + ["figure_1.svg", "figure_2.svg"]
-    assert {*files, "similarity.svg", "merges.svg"} <= {f.name for f in simulated.folder.iterdir()}
+    assert {*files, "similarity.svg", "table_1_by_cluster.csv"} <= {
+        f.name for f in simulated.folder.iterdir()
+    }
     assert "paper variant" in simulated.text
     assert "Nobody in this cohort is real" in simulated.text
     assert load_model(next(simulated.folder.glob("*.json"))).variant == "paper"
@@ -53,18 +56,26 @@ def test_every_exhibit_of_the_paper_is_made(simulated):
 
 def test_the_worked_example_ends_in_the_papers_clusters(simulated):
     assert "DIFF 0.947 0.948" in simulated.text
-    merges = pd.read_csv(simulated.folder / "worked_merges.csv")["New cluster"]
-    assert [re.findall(r"\d", step) for step in merges] == [list("25"), list("34"), list("134")]
+    assert "(ex1, ex3, ex4) and (ex2, ex5)" in simulated.text
 
 
 def test_published_rows_stand_beside_ours(simulated):
-    assert "A Paper 35 30 4 1 0 0 4.81 35% 65%" in simulated.text
-    assert "C Paper 6.46 3.30 17.8 19.3 1,710 1,124" in simulated.text
+    assert "A Paper 35 30 4 1 0 0 35% – 4.81" in simulated.text
+    assert "C Paper – 6.46 3.30 17.8 19.3 1,710 1,124" in simulated.text
     assert "AD This cohort" in simulated.text
 
 
+def test_each_of_the_papers_clusters_has_our_nearest_beside_it(simulated):
+    for number in range(2, 7):
+        rows = pd.read_csv(simulated.folder / f"table_{number}.csv")
+        ours = rows[rows["Source"].str.fullmatch(r"Cluster \d+")]
+        assert list(ours["Group"]) == ["A", "B", "C"]
+        assert ours["Distance"].between(0, 3).all()
+    assert "With no subgroups 40" in simulated.text
+
+
 def test_without_resampling_nothing_is_called_supported(simulated):
-    assert "The clusters were not assessed" in simulated.text
+    assert "Not tested." in simulated.text
     verdicts = pd.read_csv(simulated.folder / "people.csv")["verdict"]
     assert (
         "not assessed" in set(verdicts) <= {"not assessed", "too small to assess", "in no cluster"}
@@ -78,13 +89,19 @@ def test_a_download_is_compared_on_the_papers_scale(download):
     assert table_4.loc[("CN", "This cohort"), "FDG"] == pytest.approx(5 * controls["FDG"].mean())
     assert table_4.loc[("CN", "This cohort"), "MMSE"] == pytest.approx(controls["MMSE"].mean())
     assert "multiplied by 5" in html
-    assert "The paper used AV45, for which this file has no values" in html
+    assert "AV45" not in pd.read_csv(results / "table_1_by_cluster.csv")["variable"].tolist()
     assert "Nobody in this cohort is real" not in html
+
+
+def test_other_data_is_refused(make_report, write):
+    with pytest.raises(NotebookFailed, match="use cohort_clustering"):
+        make_report("adni_clustering", write("a,b\n" + "1.5,2\n2.5,3\n" * 10))
 
 
 def test_only_the_per_person_file_names_anyone(download):
     baseline, results, html = download
     assert list(pd.read_csv(results / "people.csv")["RID"]) == list(baseline["RID"])
-    others = [f.read_text("utf-8") for f in results.iterdir() if f.name != "people.csv"]
+    texts = [f for f in results.iterdir() if f.suffix in (".csv", ".json", ".txt")]
+    others = [f.read_text("utf-8") for f in texts if f.name != "people.csv"]
     for text in [html, *others]:
         assert not re.search(r"(?<![\w.+/])7,?770,?\d{3}\b|011_S_|dr_private", text)

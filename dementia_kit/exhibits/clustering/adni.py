@@ -106,7 +106,13 @@ class PaperComparison:
             is_match = (apart[name] <= FURTHEST_MATCH) & (apart[name] == apart.min(axis=1))
             cluster = apart[name][is_match | ~is_match.any()].idxmin()
             distances = apart.loc[cluster]
-            rows[name] = cluster, sizes[cluster], distances[name], is_match.any(), distances.idxmin()
+            rows[name] = (
+                cluster,
+                sizes[cluster],
+                distances[name],
+                is_match.any(),
+                distances.idxmin(),
+            )
         fields = ["cluster", "size", "distance", "is_match", "most_like"]
         return pd.DataFrame.from_dict(rows, orient="index", columns=fields)
 
@@ -168,7 +174,11 @@ class PaperComparison:
 
     def landmarks(self, axes: Axes, x: str, y: str) -> None:
         """Mark the paper's means of A, B and C, and this cohort's of AD and CN."""
-        rows = [*((name, "Paper") for name in PAPER_CLUSTERS), ("AD", "This cohort"), ("CN", "This cohort")]
+        rows = [
+            *((name, "Paper") for name in PAPER_CLUSTERS),
+            ("AD", "This cohort"),
+            ("CN", "This cohort"),
+        ]
         box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "alpha": 0.75, "linewidth": 0.8}
         for (name, _), place in self.means().loc[rows, [x, y]].dropna().iterrows():
             axes.text(*place, name, ha="center", va="center", size=9, weight="bold", bbox=box)
@@ -189,7 +199,8 @@ class PaperComparison:
             ours = f"{names[row.cluster]}, of {row['size']:,} people"
             gap = f"{row.distance:.2f} standard deviations"
             if row.is_match:
-                said = f"is matched by {ours}, within {gap}. {text.survival(overlaps.loc[row.cluster])}"
+                survival = text.survival(overlaps.loc[row.cluster])
+                said = f"is matched by {ours}, within {gap}. {survival}"
             else:
                 rival = f", but more like the paper's {row.most_like}" * (row.most_like != name)
                 said = f"has no match. The nearest is {ours}: {gap} away{rival}."

@@ -44,7 +44,7 @@ def with_layers(study: Study) -> Study:
             )
         return study
 
-    reasons = {name: "an identifier, a date, text or empty" for name in table}
+    reasons = dict.fromkeys(table, "an identifier, a date, text or empty")
     reasons = {name: why for name, why in reasons.items() if name not in study.cohort.attributes}
     reasons |= {str(name): why for name, why in unusable_columns(table).items()}
     others = study.settings.model_dump(include=_OTHER_USES)

@@ -15,7 +15,7 @@ from dementia_kit.multilayer.merging import ALONE
 from dementia_kit.report import theme
 from dementia_kit.report.privacy import SMALLEST_GROUP, pool_rare
 from dementia_kit.report.report import Report
-from dementia_kit.report.wording import count, listing, number, percent
+from dementia_kit.report.wording import count, listing, percent
 from dementia_kit.stats.thinning import evenly
 
 OTHERS = "Everyone else"
@@ -99,7 +99,9 @@ class ClusterExhibits:
             self.report.say(f"Not tested, as they repeat other columns: {self._listed(repeated)}.")
         return [name for name in others if name not in repeated]
 
-    def table_one(self, profiles: pd.DataFrame, links: pd.DataFrame, label: str = "Table 1") -> None:
+    def table_one(
+        self, profiles: pd.DataFrame, links: pd.DataFrame, label: str = "Table 1"
+    ) -> None:
         """Who is in each cluster. Of very many columns, those that differ most."""
         if self.names.empty:
             return
@@ -273,7 +275,9 @@ class ClusterExhibits:
         if not (aside := self.evidence.set_aside).any():
             return ""
         site = pd.Series() if self.study.site is None else self.study.site[aside]
-        where = listing(f"{n:,} from {name}" for name, n in pool_rare(site).value_counts()[:3].items())
+        where = listing(
+            f"{n:,} from {name}" for name, n in pool_rare(site).value_counts()[:3].items()
+        )
         who = count(aside.sum(), "person", "people") + (where and f" ({where})")
         return f"The tests set aside {who}, in whom a whole layer or most columns are unknown."
 
@@ -286,7 +290,9 @@ class ClusterExhibits:
         study = self.study
         labels = [str(of.name) for of in (study.diagnosis, study.site) if of is not None]
         named = [*labels, *(study.adjust_for or ()), *(study.covariates or ())]
-        return [name for name in [*named, *(study.outcomes or ())] if name in study.cohort.attributes]
+        return [
+            name for name in [*named, *(study.outcomes or ())] if name in study.cohort.attributes
+        ]
 
     def _named(self, rows: pd.DataFrame) -> Sequence[str]:
         """Variables, which are columns or their levels, under the columns' display names."""

@@ -44,10 +44,10 @@ _KINDS = {
 _STEPS = {
     "subtype": "Before publishing, ask whether the subtypes decline differently (the follow_up "
     "report), and whether they show again in a second cohort (the replication report).",
-    "no site": "Rule out a site, scanner or assay batch. The study names none, so none was checked.",
-    "site": "Take the sites' differences out: set `site_column` and `control_label`, and run again.",
+    "no site": "Rule out a site, scanner or assay batch. The study names none to check.",
+    "site": "To take the sites out, set `site_column` and `control_label`, and run again.",
     "site still": "Sites still differ after adjustment. Use `keep` to cluster the largest alone.",
-    "batch": "Find the plates or batches in the laboratory's records, and set `site_column` to them.",
+    "batch": "Find the batches in the laboratory's records, and set `site_column` to them.",
     "sex": "Add sex to `adjust_for`, and head size too if there are brain volumes.",
     "diagnosis": "Use `keep` to cluster the patients alone, so that their difference from the "
     "controls cannot dominate.",
@@ -118,7 +118,7 @@ def cohort_finding(clusters: pd.DataFrame, cohort_p: float) -> str:
         result = "signs of groups beyond severity, as subtypes would give even if they overlap"
     elif cohort_p <= LEVEL:
         result = "signs of groups, which the sites or batches may well explain"
-    return f"A test of the whole cohort, which needs no clusters, finds {result} ({p_value(cohort_p)})."
+    return f"A test of the cohort as a whole finds {result} ({p_value(cohort_p)})."
 
 
 def next_steps(clusters: pd.DataFrame, study: Study, cohort_p: float) -> list[str]:
