@@ -34,7 +34,7 @@ def exhibits(study, kinds, labels, also=(), aside=False, copies=None):
 @pytest.mark.parametrize(
     ("kinds", "cohort_p", "words"),
     [
-        ([], 1, "No subtype was found among these 300 people. No cluster was found."),
+        ([], 1, "No subtype was found among these 300 people. No cluster has five people."),
         (["diagnosis"] * 2, 1, "Both clusters are the diagnosis again."),
         (["stage", "none", "stage"], 1, "2 are stages of severity and 1 could be chance"),
         (["stage"], 0.01, "subtypes may overlap"),

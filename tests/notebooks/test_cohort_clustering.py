@@ -11,7 +11,7 @@ def clinic_file(folder, n_people, n_planted):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(n_people, 8)), columns=list("abcdefgh"))
     is_planted = table.index < n_planted
-    table += rng.normal(0, 2, (n_people, 1))  # severity
+    table += rng.normal(0, 2, (n_people, 1)) * (n_planted > 0)  # severity
     table[is_planted] = 0.4 * table[is_planted] + [4, -4] * 4
     table = table.round(3).assign(
         code=[f"PERSON{n}" for n in table.index],

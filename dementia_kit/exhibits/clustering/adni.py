@@ -164,8 +164,8 @@ class PaperComparison:
             found = describe_groups(people, is_member).xs(True, level="group")
             found = found.droplevel("variable").rename({"1": "Men"}).reindex([*order[1:], "Men"])
             rows.append({"People": is_member.sum(), **found["count"], "Men": found["share"]["Men"]})
-            bounds = found["at_least"].map("≥ {:.0f}".format, na_action="ignore")
-            words.append(bounds.fillna(f"< {SMALLEST_GROUP}").astype(str).to_dict())
+            bounds = found["at_least"].items()
+            words.append({k: f"≥ {n:.0f}" if n > 0 else f"< {SMALLEST_GROUP}" for k, n in bounds})
             words[-1]["Men"] += f" of {is_member.sum()}"
         numbers = pd.DataFrame(rows, means.index, [*order, "Men"], float)
         shown = numbers.map("{:,.0f}".format).assign(Men=numbers["Men"].map(percent))

@@ -40,16 +40,21 @@ def similarity_figure(model: MultiLayerClustering, table: pd.DataFrame, names: p
     return figure
 
 
+def most_telling(profiles: pd.DataFrame, what: str, most: int) -> pd.Series:
+    """By layer and column or variable: the largest effects, with an even share for each layer."""
+    largest = (
+        profiles["effect"].abs().groupby([profiles["layer"], profiles[what]], sort=False).max()
+    )
+    rank = largest.groupby("layer").rank("first", ascending=False)
+    return largest[rank.rank(method="first") <= most]
+
+
 def profile_figure(profiles: pd.DataFrame, names: pd.Series) -> Figure:
-    """Effects with their intervals. A long layer keeps the variables with the largest."""
-    keys = ["layer", "variable"]
-    largest = profiles["effect"].abs().groupby([profiles[key] for key in keys], sort=False).max()
-    if len(largest) > MOST_PROFILE_ROWS:
-        share = max(MOST_PROFILE_ROWS // profiles["layer"].nunique(), 3)
-        largest = largest[largest.groupby("layer").rank("first", ascending=False) <= share]
+    """Effects with their intervals."""
+    largest = most_telling(profiles, "variable", MOST_PROFILE_ROWS)
     layers = largest.index.get_level_values("layer")
     heights = pd.Series(np.arange(len(largest)) + 1.2 * pd.factorize(layers)[0], largest.index)
-    drawn = profiles.join(heights.rename("height"), on=keys, how="inner")
+    drawn = profiles.join(heights.rename("height"), on=["layer", "variable"], how="inner")
 
     row = max(0.2, 0.06 * len(names))  # inches
     figure, axes = theme.new_figure(width=6.5, height=1.6 + row * (heights.max() + 2))

@@ -105,12 +105,11 @@ class ClusterExhibits:
         """Who is in each cluster. Of very many columns, those that differ most."""
         if self.names.empty:
             return
-        by_effect = profiles.sort_values("effect", key=abs, ascending=False)["column"].unique()
+        inside = figures.most_telling(profiles, "column", _MOST_INSIDE).index.unique("column")
         wanted = {*links["column"].unique()[:_MOST_OUTSIDE], *_strongest(links)["column"]}
-        inside = [name for name in profiles["column"].unique() if name in by_effect[:_MOST_INSIDE]]
         outside = [name for name in self.study.table if name in wanted]
         caption = "Who is in each cluster, as measured."
-        if len(inside) < len(by_effect) or len(outside) < links["column"].nunique():
+        if len(inside) < profiles["column"].nunique() or len(outside) < links["column"].nunique():
             caption += " Of the many columns, these are the ones that differ most."
         self.report.table_one(self.groups, [*self._roles(), *outside, *inside], label, caption)
 

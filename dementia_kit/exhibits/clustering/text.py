@@ -81,7 +81,7 @@ def answer(clusters: pd.DataFrame, n_people: int, cohort_p: float) -> str:
             f"more than chance or severity, with {listing(sizes, 4)} members."
             + (others and f" Of the other clusters, {others}.")
         )
-    found = f"Of {len(kind):,} clusters, {others}." if others else "No cluster was found."
+    found = f"Of {len(kind):,} clusters, {others}." if others else "No cluster has five people."
     if len(tally) == 1:
         subject = {1: "The one cluster", 2: "Both clusters"}.get(len(kind), "All the clusters")
         found = f"{subject} {_KINDS[tally.index[0]][len(kind) > 1]}."
