@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 from scipy import stats
+from statsmodels.duration.survfunc import survdiff
 
 from dementia_kit.errors import InputError
 from dementia_kit.outcomes.cox import Cox, concordance
@@ -37,6 +38,7 @@ class TimeToEvent:
     proportional: pd.Series = field(repr=False)
     reference: object
     concordance: float
+    log_rank: tuple[float, float] | None
     n_people: int
     n_events: int
     notes: list[str]
@@ -61,7 +63,8 @@ def time_to_event(
     `.effects` has a row for each level but the first (`.reference`), or one for a number, with
     `hazard_ratio`, `ci_low`, `ci_high` and `p_val`. `.p_val` tests them all, and `.coefficients`
     has every term. A small p-value in `.proportional` says that a ratio changes with time. A
-    group with under three events is left out, and named in `.notes`.
+    group with under three events is left out, and named in `.notes`. `.log_rank` is the
+    unadjusted test's χ² and p-value.
 
     Examples
     --------
@@ -103,6 +106,7 @@ def time_to_event(
         pd.Series(cox.proportional(list(sets.values())), list(sets), name="p_val"),
         None if terms.groups is None else terms.groups.categories[0],
         concordance(years, had_event, terms.values @ cox.coefficients),
+        None if terms.groups is None else survdiff(years, had_event, terms.groups.codes),
         len(years),
         int(had_event.sum()),
         notes,

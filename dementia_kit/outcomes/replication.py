@@ -109,11 +109,12 @@ def replicate(
         severity_index(numeric, list(numeric)) if numeric.size else 0, people.index
     )
     found["band"] = [_best_band(severity, fresh == match[name]) for name in names]
-    again, towards = _profiles(model, numeric, severity, fresh)
+    again = ((numeric - numeric.mean()) / numeric.std()).groupby(fresh).mean()
     again = again.reindex(match).set_axis(names)
     found["likeness"] = np.nan
     if model.profiles_ is not None and numeric.shape[1] >= _FEWEST_FOR_PROFILE:
-        original = model.profiles_.rename(index=spelling)
+        # With every column turned the same way, a correlation ignores how ill a group is.
+        original, towards = model.profiles_, np.sign(numeric.corrwith(severity))
         found["likeness"] = (original * towards).corrwith(again * towards, axis=1)
     return _with_verdicts(found).join(again.add_prefix(PROFILE) if profiles else [])
 
@@ -174,20 +175,6 @@ def _best_band(severity: pd.Series, is_member: pd.Series) -> float:
     shared = wanted - wanted[:, None]
     union = ends - starts[:, None] + inside[-1] - shared
     return float((shared[shared > 0] / union[shared > 0]).max())
-
-
-def _profiles(
-    model: Any, numeric: pd.DataFrame, severity: pd.Series, fresh: pd.Series
-) -> tuple[pd.DataFrame, pd.Series | int]:
-    """The fresh groups' profiles as the model keeps its own, and each column's way of worsening.
-
-    With every column turned the same way, a correlation ignores how ill a group is.
-    """
-    if hasattr(model, "layers_"):
-        scores = (numeric - numeric.mean()) / numeric.std()
-        return scores.groupby(fresh).mean(), np.sign(numeric.corrwith(severity))
-    means = model.z_scores(numeric.reindex(columns=model.input_columns())).groupby(fresh).mean()
-    return means - means.mean(), 1
 
 
 def _with_verdicts(found: pd.DataFrame) -> pd.DataFrame:

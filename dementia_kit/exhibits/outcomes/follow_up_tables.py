@@ -66,20 +66,20 @@ def show_decline(report: Report, plan: FollowUp, declines: Mapping[str, Decline]
                 f"line is the model's, and the dashed one is that of {fit.slopes.index[0]}.",
                 alt=f"For each group, people's {name} over the years, under a fitted line.",
             )
-        both = fit.slopes.join(fit.effects.add_prefix("difference_")).rename_axis("Group")
+        both = pd.concat([fit.slopes, fit.coefficients.add_prefix("difference_")], axis=1)
+        both = both.rename(index=lambda term: plan.name(str(term))).rename_axis("Term")
         differences = both[[f"difference_{part}" for part in ("estimate", *_LIMITS)]]
         shown = {
             "Followed": both["followed"],
             "Change a year": _intervals(both[["estimate", *_LIMITS]], form),
-            "Difference": _intervals(differences, form).replace(MISSING, "reference"),
+            "Difference": _intervals(differences, form),
             "p": both["difference_p_val"],
         }
         caption = (
             f"{plan.study.label(outcome)} at {count(fit.n_visits, 'visit')} of "
-            f"{fit.n_people:,} people, with 95% intervals"
-            + (f", allowing for {plan.allowing_for()}" if plan.covariates else "")
-            + f". Test of any difference: {p_value(fit.p_val)}. "
-            + " ".join(fit.notes)
+            f"{fit.n_people:,} people, at equal covariates, with 95% intervals. Differences are "
+            f"from {fit.slopes.index[0]}, or for each unit of a number. Test of any difference "
+            f"between groups: {p_value(fit.p_val)}. " + " ".join(fit.notes)
         )
         if outcome in plan.circular:
             caption += f" {name} helped to form the groups, so this only describes them."
@@ -114,7 +114,7 @@ def show_risks(report: Report, plan: FollowUp, curves: Callable[..., pd.DataFram
         "Risk over time",
         f"The share who have reached {event}{competing}, unadjusted. Bands are 95% intervals. "
         f"A curve ends when fewer than {SMALLEST_GROUP} people are left.",
-        alt=f"A rising step curve of the risk of {event} for each group, above the numbers at risk.",
+        alt=f"A step curve of the risk of {event} for each group, above the numbers at risk.",
     )
     endings = {"At risk": people[TIME] > 0, "Events": people[STATUS] == EVENT}
     endings |= {"Deaths": people[STATUS] == DEATH} if plan.endpoint.has_deaths else {}
@@ -122,7 +122,7 @@ def show_risks(report: Report, plan: FollowUp, curves: Callable[..., pd.DataFram
     table = table.mask((table > 0) & (table < SMALLEST_GROUP)).rename_axis("Group")
     shown = table.map(lambda n: f"{n:,.0f}" if n >= 0 else f"<{SMALLEST_GROUP}")
     well_followed = drawn["at_risk"].unstack(0).loc[ticks[1:]].median(axis=1) >= 2 * SMALLEST_GROUP
-    for time in ticks[1:][well_followed][::-1][:3:2][::-1]:
+    for time in ticks[1:][well_followed][::-1][:: 1 + (well_followed.sum() > 3)][::-1]:
         risks = drawn.xs(time, level="time")[["risk", *_LIMITS]]
         table = table.join(risks.add_suffix(f" at {time:g} years"))
         shown[f"Risk at {time:g} year{'s' * int(time != 1)}"] = _intervals(risks, percent)
@@ -163,10 +163,13 @@ def show_hazards(report: Report, plan: FollowUp, hazards: Mapping[str, TimeToEve
             f"concordance {fit.concordance:.2f}. Groups are compared with {fit.reference}, numbers "
             "count for each unit, and intervals are 95%. A check under 0.05 says that the ratio "
             f"changes over time. {' '.join(fit.notes)}"
-        )
+        ).strip()
+        if not severity:
+            chi2, p = fit.log_rank
+            caption += f" Unadjusted log-rank test: χ² = {chi2:.2f}, {p_value(p)}."
         label = {"event": "Hazard ratios", "death": "Hazard of death"}[what]
         label += " at equal severity" if severity else ""
-        report.table(table, label, caption.strip(), shown=pd.DataFrame(shown))
+        report.table(table, label, caption, shown=pd.DataFrame(shown))
 
 
 def show_added_value(report: Report, plan: FollowUp, gains: Mapping[str, AddedValue]) -> None:

@@ -99,7 +99,7 @@ def _answer(
             f"{name} changes by {number(fast['estimate'], 2)} a year in {fast.name}, against "
             f"{number(slow['estimate'], 2)} in {slow.name}."
             if fit.p_val < 0.05
-            else f"Their change in {name} does not clearly differ."
+            else f"Change in {name} does not clearly differ between them."
         )
     if hazard:
         ratios = pd.concat([hazard.effects["hazard_ratio"], pd.Series({hazard.reference: 1})])
@@ -156,8 +156,8 @@ def _findings(
         name, row = fit.effects["p_val"].idxmin(), fit.effects.sort_values("p_val").iloc[0]
         difference = with_interval(*row[["estimate", "ci_low", "ci_high"]], tables.slope_form(fit))
         yield (
-            f"Yearly change in {plan.name(outcome)} {_differs(fit.p_val)}. {name} less "
-            f"{fit.slopes.index[0]} is {difference}."
+            f"Change in {plan.study.label(outcome)} {_differs(fit.p_val)}. In {name} it is "
+            f"{difference} a year from that in {fit.slopes.index[0]}."
             + " This only describes the groups."
             * (outcome in plan.circular or plan.saw_the_future)
         )
@@ -174,13 +174,20 @@ def _findings(
             + (f", and of {ratios[1]} at equal measured severity." if ratios[1:] else ".")
         )
     for name, gain in gains.items():
-        added = with_interval(gain.gain, gain.ci_low, gain.ci_high, tables.tenths)
-        verdict = "" if gain.adds else " That is no clear gain."
-        if gain.ci_low > 0 and gain.p_val >= 0.05:
-            verdict = " But a mere slice of severity could gain as much, as severity is inexact."
+        if gain.ci_low > 0:
+            added = with_interval(gain.gain, gain.ci_low, gain.ci_high, tables.tenths)
+            doubt = " But a mere slice of severity could add as much, as severity is inexact."
+            yield (
+                f"In held-out people, {plan.allowing_for('baseline severity')} explain "
+                f"{percent(max(gain.without, 0))} of {name}, and the groups add {added}."
+                + doubt
+                * (gain.p_val >= 0.05)
+            )
+    if idle := [name for name, gain in gains.items() if gain.ci_low <= 0]:
+        most = tables.tenths(max(0, *(gains[name].ci_high for name in idle)))
         yield (
-            f"Without the groups, {percent(max(gain.without, 0))} of {name} is explained in "
-            f"held-out people. The groups add {added}.{verdict}"
+            f"In held-out people, the groups add nothing clear to the prediction of "
+            f"{listing(idle)}. The data allow a gain of up to {most}."
         )
     sizes = pd.Series() if trials is None else trials["per_arm"].dropna()
     if len(sizes.drop("Everyone", errors="ignore")) and not plan.saw_the_future:
@@ -224,7 +231,7 @@ def _next_steps(
         yield "Confirm this in other people: see the replication report, or follow a second cohort."
     elif gains:
         yield (
-            "Report the differences as ones that severity may explain. More people, or more "
+            "Do not report these groups as predictors in their own right. More people, or more "
             "baseline measures in `severity_columns`, would sharpen the test."
         )
     elif not plan.fair_outcomes:
@@ -271,8 +278,8 @@ def _methods(
         )
     if plan.severity and plan.can_be_tested and (gains or has_hazards):
         yield (
-            "Baseline severity was the factor shared by the normal scores of "
-            f"{listing(map(plan.name, plan.severity))}, in SDs."
+            f"Baseline severity was {'the factor shared by ' * (len(plan.severity) > 1)}the normal "
+            f"scores of {listing(map(plan.name, plan.severity))}, in SDs towards disease."
         )
     if gains:
         noise = max(gain.noise for gain in gains.values())

@@ -161,8 +161,7 @@ def _strata(study: Study, found: Groups, endpoint: Endpoint | None) -> Groups:
         measures = study.table[list(dict.fromkeys(study.severity_columns or study.outcomes or ()))]
     if not measures.size:
         raise InputError("Say what to compare: set `group_column`, `layers` or `severity_columns`.")
-    index = pd.Series(severity_index(measures, list(measures)), measures.index)
-    strata = _thirds(index * _way_of_worsening(study, index, measures, endpoint), "")
+    strata = _thirds(baseline_severity(study, measures, endpoint), "")
     names = [f"Stratum {k + 1}" for k in range(len(strata.cat.categories))]
     if len(names) > 1:
         names[0], names[-1] = f"{names[0]} (mildest)", f"{names[-1]} (worst)"
@@ -179,14 +178,16 @@ def baseline_columns(study: Study) -> pd.Index:
     return study.table.columns.drop(study.layers["change"] if study.change_layer else [])
 
 
-def _way_of_worsening(
-    study: Study, index: pd.Series, measures: pd.DataFrame, endpoint: Endpoint | None
-) -> float:
-    """1 if the index rises with disease: away from the controls, with time, or with risk."""
+def baseline_severity(study: Study, measures: pd.DataFrame, endpoint: Endpoint | None) -> pd.Series:
+    """The measures' shared factor in SDs, rising away from the controls, with time or with risk."""
+    measures = measures.loc[:, measures.std() > 0]
+    if not measures.size:
+        return pd.Series(np.nan, measures.index)
+    index = pd.Series(severity_index(measures, list(measures)), measures.index)
     if study.is_control is not None and 0 < study.is_control.mean() < 1:
         trend = -index.corr(study.is_control.astype(float))
     elif study.visits is not None and (study.visits["years"] > 0).any():
-        lines = {name: own_lines(study.visits, name) for name in measures}
+        lines = {name: own_lines(study.visits, name) for name in measures.columns[:_MOST_SHOWN]}
         drift = pd.Series({name: it.slope @ it.spread for name, it in lines.items()})
         trend = (drift / measures.std() * measures.corrwith(index)).sum()
     else:
@@ -195,9 +196,7 @@ def _way_of_worsening(
         rows = index.notna() & (endpoint.years > 0)
         known = (endpoint.years, endpoint.status == EVENT, index)
         trend = concordance(*(values[rows].to_numpy() for values in known)) - 0.5
-    if not abs(trend) > 0:
-        raise InputError("Nothing shows which end of severity is worse. Set `control_label`.")
-    return np.sign(trend)
+    return (index - index.mean()) / index.std() * (-1 if trend < 0 else 1)
 
 
 def _thirds(values: pd.Series, name: str) -> pd.Series:

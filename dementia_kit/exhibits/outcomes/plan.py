@@ -8,8 +8,14 @@ import pandas as pd
 
 from dementia_kit.errors import InputError
 from dementia_kit.exhibits.outcomes.endpoints import Endpoint, study_endpoint
-from dementia_kit.exhibits.outcomes.groups import STRATA, Groups, baseline_columns, study_groups
-from dementia_kit.outcomes.severity import severity_index
+from dementia_kit.exhibits.outcomes.groups import (
+    STRATA,
+    Groups,
+    baseline_columns,
+    baseline_severity,
+    study_groups,
+)
+
 from dementia_kit.outcomes.slopes import yearly_rates
 from dementia_kit.reading.names import fold
 from dementia_kit.report.wording import listing
@@ -39,7 +45,7 @@ class FollowUp:
     def columns(self) -> list[str]:
         """Those of the study that are analysed."""
         own = [*self.covariates, *self.outcomes, *self.severity, *self.groups.formed_by]
-        return list(dict.fromkeys(own))
+        return [name for name in dict.fromkeys(own) if name != self.study.group_column]
 
     @property
     def can_be_tested(self) -> bool:
@@ -109,7 +115,7 @@ def plan_follow_up(study: Study) -> FollowUp:
     adjusted = markers.columns.difference([*outcomes, *covariates])
     people[adjusted], people[GROUP] = markers[adjusted], groups.labels
     if severity:
-        people[SEVERITY] = severity_index(people, severity)
+        people[SEVERITY] = baseline_severity(study, people[severity], endpoint)
     visits = table[outcomes].assign(years=0.0) if study.visits is None else study.visits
     visits = visits[["years", *outcomes]].join(people.drop(columns=outcomes))
     rates = yearly_rates(visits, outcomes).reindex(table.index)

@@ -127,9 +127,7 @@ def _profile_figure(study: Study, kind: str, original: pd.DataFrame, found: pd.D
             )
             axes.plot(again, places, marker, ms=4.5, mec=colour, mfc=face, alpha=0.8)
         axes.set_title(f"{kind} {name}", size=10)
-        axes.set_xlabel(
-            "SDs from the mean" if kind == "Cluster" else "Lead over other subtypes (Z)"
-        )
+        axes.set_xlabel("SDs from the mean")
         axes.set_yticks(places, [study.label(measure, unit=False) for measure in measures])
         axes.set_ylim(len(measures) - 0.5, -0.5)
     keys = [grid[0, 0].plot([], [], m, color=theme.GREY)[0] for m in theme.MARKERS[: len(cohorts)]]
