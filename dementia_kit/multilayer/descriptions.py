@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from dementia_kit.multilayer.attributes import UNKNOWN, Attribute, canonical_order
 from dementia_kit.multilayer.columns import printable_attributes
-from dementia_kit.multilayer.explanations import _as_numbers
+from dementia_kit.multilayer.explanations import as_variables
 from dementia_kit.report.privacy import SMALLEST_GROUP
 from dementia_kit.stats.thinning import evenly
 
@@ -68,7 +68,7 @@ def profile_clusters(
     --------
     >>> profile_clusters(table, model.labels_, [0, 1], model.layers_)  # doctest: +SKIP
     """
-    values = pd.concat({name: _as_numbers(table, of) for name, of in layers.items()}, axis=1)
+    values = pd.concat({name: as_variables(table, of) for name, of in layers.items()}, axis=1)
     scores = values.rename_axis(columns=["layer", "column", "variable"]) / values.std().to_numpy()
     profiles = []
     for cluster in clusters:
