@@ -1,5 +1,6 @@
 """What a notebook calls to show its results and to write them beside the report."""
 
+import re
 from collections.abc import Hashable, Iterable
 from html import escape
 from pathlib import Path
@@ -84,7 +85,7 @@ class Report:
 
     def answer(self, text: str) -> None:
         """The answer to the notebook's title, in at most 60 plain words."""
-        _show(f'<p class="answer">{escape(text)}</p>', "answer", lift=True)
+        _show(f'<p class="answer">{_prose(text)}</p>', "answer", lift=True)
 
     def findings(self, sentences: Iterable[str]) -> None:
         """What was found, a sentence or two each. The page gathers them near its top."""
@@ -99,7 +100,7 @@ class Report:
 
     def warn(self, text: str) -> None:
         """A doubt that the reader must see. It stands right under the answer."""
-        _show(f"<strong>Warning.</strong> {escape(text)}", "warning", lift=True)
+        _show(f"<strong>Warning.</strong> {_prose(text)}", "warning", lift=True)
 
     def say(self, text: str) -> None:
         """A computed paragraph, which stays where it is."""
@@ -236,14 +237,19 @@ def _show(markup: str, role: str, **about: Any) -> None:
 
 def _caption(label: str, caption: str, simulated: bool) -> str:
     mark = ' <strong class="mark">Simulated data.</strong>' if simulated else ""
-    return f"<figcaption><strong>{escape(label)}.</strong> {escape(caption)}{mark}</figcaption>"
+    return f"<figcaption><strong>{escape(label)}.</strong> {_prose(caption)}{mark}</figcaption>"
 
 
 def _items(sentences: Iterable[str]) -> str:
     listed = [sentences] if isinstance(sentences, str) else sentences
-    items = "".join(f"<li>{escape(sentence)}</li>" for sentence in listed if sentence)
+    items = "".join(f"<li>{_prose(sentence)}</li>" for sentence in listed if sentence)
     return items and f"<ul>{items}</ul>"
 
 
 def _paragraphs(texts: Iterable[str]) -> str:
-    return "".join(f"<p>{escape(text)}</p>" for text in texts if text)
+    return "".join(f"<p>{_prose(text)}</p>" for text in texts if text)
+
+
+def _prose(text: str) -> str:
+    """Escaped, with each `setting` set as code."""
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
