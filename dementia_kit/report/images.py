@@ -2,6 +2,7 @@
 
 import io
 from base64 import b64encode
+from contextlib import suppress
 from html import escape
 from typing import Any
 
@@ -36,7 +37,9 @@ def draw(
     _write_log_ticks_plainly(figure)
     if engine := figure.get_layout_engine():
         engine.execute(figure)
-    narrow = narrow_copy(figure) if is_kept else None  # first, as a save moves the axes' labels
+    narrow = None
+    with suppress(Exception):  # a figure can hold anything, and one that cannot be copied scrolls
+        narrow = narrow_copy(figure) if is_kept else None  # first, as a save moves the axes' labels
     files = {f".{kind}": _saved(figure, kind, simulated) for kind in _OPTIONS if is_kept}
     wide = files.get(".svg") or _saved(figure, "svg", simulated)
     style = f"max-width:100%;min-width:{0 if narrow else least_width(figure)}"

@@ -76,8 +76,10 @@ def _move_legends(figure: Figure, panels: list[Any]) -> float:
     if not entries:
         return 0
     title = "; ".join(dict.fromkeys(filter(None, (it.get_title().get_text() for it in moved))))
-    for legend in moved:
-        legend.remove()
+    figure.legends.clear()  # a copy's `remove` would act on the original's list
+    for axes in panels:
+        if axes.get_legend() in moved:
+            axes.legend_ = None
     n_columns = max(1, _LETTERS_ACROSS // (max(map(len, entries)) + 6))
     place = "outside lower center"
     figure.legend(entries.values(), entries, loc=place, ncols=n_columns, title=title or None)

@@ -34,7 +34,9 @@ def as_printed(summary: pd.DataFrame) -> pd.DataFrame:
     for (name, level), part in summary.groupby(level=["variable", "level"], sort=False):
         part = part.droplevel(["variable", "level"])
         cells = {
-            f"{group} (n = {row.measured + row.missing:,.0f})": _cell(row, is_level=level != "")
+            f"{group} (n\xa0=\xa0{row.measured + row.missing:,.0f})": _cell(
+                row, is_level=level != ""
+            )
             for group, row in part.iterrows()
         }
         cells["Missing"] = f"{part['missing'].sum():,}"

@@ -118,10 +118,13 @@ def test_provenance_gives_the_settings_and_no_folder(shown, write):
 def test_for_a_phone_panels_are_stacked_and_the_figure_is_left_alone():
     figure, panels = theme.new_figure(1, 2, sharey=True)
     panels[0].set_ylabel("Tau")
+    panels[0].plot([0, 1], label="Controls")
+    legend = figure.legend(loc="outside right")
     figure.get_layout_engine().execute(figure)
     upper, lower = narrow_copy(figure).axes
     assert upper.get_position().y0 > lower.get_position().y1 and lower.get_ylabel() == "Tau"
     assert figure.get_figwidth() == 7.5 and panels[1].get_ylabel() == ""
+    assert figure.legends == [legend]
 
 
 def test_a_figure_whose_text_would_clash_on_a_phone_scrolls(shown, tmp_path):
