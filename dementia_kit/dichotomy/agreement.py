@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 from statsmodels.stats.inter_rater import cohens_kappa
 
+from dementia_kit.dichotomy.accuracy import share
 from dementia_kit.dichotomy.quadrants import DIAGNOSES
 from dementia_kit.dichotomy.severity import CUT_OFF
 from dementia_kit.errors import InputError
@@ -29,7 +29,23 @@ def cross_tables(scores: pd.DataFrame, diagnosis: pd.Series) -> dict[str, np.nda
 
 
 def agreement_table(scores: pd.DataFrame, diagnosis: pd.Series) -> pd.DataFrame:
-    """A row for each axis and one for the four groups, each on everyone who has its scores."""
+    """A row for each axis and one for the four groups, each on everyone who has its scores.
+
+    Parameters
+    ----------
+    scores : a column for VDS, ADS or both.
+    diagnosis : LA, AD, SIVD or MX. Anyone with another label, or none, is left out.
+
+    Examples
+    --------
+    >>> from dementia_kit import open_study
+    >>> from dementia_kit import DoubleDichotomy, SeverityScore
+    >>> study = open_study(example="unm")
+    >>> model = DoubleDichotomy(alzheimer=SeverityScore({"pTau": 1}))
+    >>> scores = model.fit(study.table, study.is_control).transform(study.table)
+    >>> int(agreement_table(scores, study.diagnosis).loc["ADS", "n"])
+    80
+    """
     tables = cross_tables(scores, diagnosis)
     return pd.DataFrame([agreement(counts) for counts in tables.values()], index=list(tables))
 
@@ -38,10 +54,8 @@ def agreement(counts: Any) -> dict[str, float]:
     """The share on a square table's diagonal (Wilson interval) and Cohen's kappa, at 95%."""
     counts = np.asarray(counts)
     n, agree = int(counts.sum()), int(np.trace(counts))
-    share: tuple[float, ...] = (np.nan,) * 3
-    kappa = share
-    if n:
-        share = (agree / n, *binomtest(agree, n).proportion_ci(method="wilson"))
+    kappa = (np.nan,) * 3
+    agreeing = share(agree, n) if n else kappa
     if np.count_nonzero(counts.sum(axis=1)) > 1:  # with one diagnosis, kappa says nothing
         with np.errstate(invalid="ignore", divide="ignore"):
             found = cohens_kappa(counts)
@@ -49,7 +63,7 @@ def agreement(counts: Any) -> dict[str, float]:
         if found.var_kappa > 1e-12:  # the formula gives no width when nobody, or everybody, differs
             kappa = (found.kappa, max(found.kappa_low, -1), min(found.kappa_upp, 1))
     names = ["n", "agree", "share", "low", "high", "kappa", "kappa_low", "kappa_high"]
-    return dict(zip(names, [n, agree, *share, *kappa], strict=True))
+    return dict(zip(names, [n, agree, *agreeing, *kappa], strict=True))
 
 
 def confusion_table(scores: pd.DataFrame, diagnosis: pd.Series) -> pd.DataFrame:
@@ -65,7 +79,23 @@ def confusion_table(scores: pd.DataFrame, diagnosis: pd.Series) -> pd.DataFrame:
 
 
 def agrees(scores: pd.DataFrame, diagnosis: pd.Series) -> pd.Series:
-    """True for each person whose diagnosis matches their scores on every axis."""
+    """True for each person whose diagnosis matches their scores on every axis.
+
+    Parameters
+    ----------
+    scores : a column for VDS, ADS or both.
+    diagnosis : LA, AD, SIVD or MX. Anyone with another label, or none, is left out.
+
+    Examples
+    --------
+    >>> from dementia_kit import open_study
+    >>> from dementia_kit import DoubleDichotomy, SeverityScore
+    >>> study = open_study(example="unm")
+    >>> model = DoubleDichotomy(alzheimer=SeverityScore({"pTau": 1}))
+    >>> scores = model.fit(study.table, study.is_control).transform(study.table)
+    >>> len(agrees(scores, study.diagnosis))
+    200
+    """
     clinical, cluster = list(_paired(scores, diagnosis).values())[-1]
     return pd.Series((clinical == cluster) & (clinical >= 0), scores.index, name="agrees")
 

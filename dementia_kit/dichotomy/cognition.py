@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pingouin
 from scipy import stats
 
+from dementia_kit.dichotomy.preparation import times
 from dementia_kit.errors import InputError
 from dementia_kit.stats.columns import coded, is_known, learn_coding, numbers
+from dementia_kit.stats.regression import fit_lines
 
 SPARE_PEOPLE = 5  # beyond one for each term that is fitted
 MOST_TERMS = 200
@@ -75,6 +76,19 @@ def adjusted_correlation(
     """Pearson and Spearman of the raw score with the outcome's residual, with 95% intervals.
 
     `dropped` names any covariate that is constant here, or follows from the others.
+
+    Parameters
+    ----------
+    table : a row a patient. Anyone who lacks one of the columns is left out.
+    score, outcome : two of its columns.
+    covariates : columns to allow for, of numbers or labels.
+
+    Examples
+    --------
+    >>> from dementia_kit import open_study
+    >>> table = open_study(example="unm").table
+    >>> list(adjusted_correlation(table, "pTau", "Memory", ["Age", "Sex"]).index)
+    ['pearson', 'spearman']
     """
     sample = Sample.take(table, [score, outcome], covariates)
     scores, left = sample.values[:, 0], without(sample.values[:, 1], sample.terms)
@@ -89,7 +103,23 @@ def adjusted_correlation(
 def regression(
     table: pd.DataFrame, score: str, outcome: str, covariates: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """The outcome on the score and the covariates: a row for each term but the intercept."""
+    """The outcome on the score and the covariates: a row for each term but the intercept.
+
+    Parameters
+    ----------
+    table : a row a patient. Anyone who lacks one of the columns is left out.
+    score, outcome : two of its columns.
+    covariates : columns to allow for, of numbers or labels.
+
+    Examples
+    --------
+    >>> from dementia_kit import open_study
+    >>> table = open_study(example="unm").table
+    >>> list(regression(table, "pTau", "Memory", ["Age", "Sex"]).index)
+    ['pTau', 'Age', 'Sex: Male']
+    """
+    import pingouin  # slow to load, and only needed here
+
     sample = Sample.take(table, [score, outcome], covariates)
     terms = sample.terms.copy()
     terms.insert(0, score, sample.values[:, 0])
@@ -109,8 +139,23 @@ def domain_contrast(
 ) -> pd.DataFrame:
     """Is the score more strongly related to `own` than to `other`, in the same people?
 
-    Strength is |r|, so a test may be scored either way up. The two-sided p-value is Williams's
-    (1959) and the 95% interval of the difference is Zou's (2007).
+    Strength is |r|, so a test may be scored either way up. `p_val` is Williams's (1959), two-sided,
+    and the 95% interval of the difference is Zou's (2007). A more reliable test alone makes such a
+    difference, so only `p_specific` tests for specificity: it asks, one-sided, whether the link
+    with `other` is weaker than its overlap with `own` would give even were `own` free of error.
+
+    Parameters
+    ----------
+    table : a row a patient. Anyone who lacks one of the columns is left out.
+    score, own, other : a score, its own domain's test, and the other test.
+    covariates : columns to allow for, of numbers or labels.
+
+    Examples
+    --------
+    >>> from dementia_kit import open_study
+    >>> table = open_study(example="unm").table
+    >>> int(domain_contrast(table, "pTau", "Memory", "Executive").loc["spearman", "n"])
+    80
     """
     sample = Sample.take(table, [score, own, other], covariates)
     values = np.c_[sample.values[:, 0], without(sample.values[:, 1:], sample.terms)]
@@ -125,6 +170,8 @@ def domain_contrast(
         link = ((c - a * b / 2) * (1 - a * a - b * b - c * c) + c**3) / ((1 - a * a) * (1 - b * b))
         of_a, of_b = np.abs(_interval(a, n, method) - a), np.abs(_interval(b, n, method) - b)[::-1]
         down, up = np.sqrt(of_a**2 + of_b**2 - 2 * link * of_a * of_b)
+        partial = (r[0, 2] - r[0, 1] * r[1, 2]) * np.sign(r[0, 1] * r[1, 2])
+        partial /= np.sqrt((1 - a * a) * (1 - c * c))
         rows[method] = {
             "n": n,
             "r_own": r[0, 1],
@@ -133,19 +180,56 @@ def domain_contrast(
             "ci_low": a - b - down,
             "ci_high": a - b + up,
             "p_val": 2 * stats.t.sf(abs(t), n - 3),
+            "p_specific": max(
+                stats.t.sf(t, n - 3), stats.norm.cdf(np.arctanh(partial) * np.sqrt(n - 4))
+            ),
         }
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
+def dissociation(
+    table: pd.DataFrame, scores: Sequence[str], tests: Sequence[str], covariates: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Does each of two scores favour its own test, whatever the tests' reliabilities?
+
+    `estimate` is the product of the two own Spearman correlations, less that of the two crossed
+    ones, ignoring signs. It is 0 if both tests measure one thing. The p-value is two-sided.
+
+    Parameters
+    ----------
+    table : a row a patient.
+    scores, tests : two columns of each, with the first score's own test first.
+    covariates : columns to take out of the tests.
+
+    Examples
+    --------
+    >>> from dementia_kit import open_study
+    >>> table = open_study(example="unm").table
+    >>> found = dissociation(table, ["PSMD", "pTau"], ["Executive", "Memory"], ["Age"])
+    >>> list(found)
+    ['n', 'estimate', 'ci_low', 'ci_high', 'p_val']
+    """
+    sample = Sample.take(table, [*scores, *tests], covariates)
+    values = np.c_[sample.values[:, :2], without(sample.values[:, 2:], sample.terms)]
+    z, n = stats.zscore(stats.rankdata(values, axis=0)), len(values)
+    of_scores, of_tests = z[:, [0, 1, 0, 1]], z[:, [2, 3, 3, 2]]
+    r = (of_scores * of_tests).mean(axis=0)
+    # Each person's influence on each |r|, and so on the estimate: the delta method.
+    influence = np.sign(r) * (of_scores * of_tests - r * (of_scores**2 + of_tests**2) / 2)
+    size = np.abs(r)
+    estimate = size[0] * size[1] - size[2] * size[3]
+    error = (influence @ (size[[1, 0, 3, 2]] * [1, 1, -1, -1])).std() / np.sqrt(n - 3)
+    low, high = estimate + error * stats.t.ppf([0.025, 0.975], n - 3)
+    p = 2 * stats.t.sf(abs(estimate) / error, n - 3) if error else 1.0
+    row = {"n": n, "estimate": estimate, "ci_low": low, "ci_high": high, "p_val": p}
+    return pd.DataFrame(row, ["spearman"])
+
+
 def without(values: np.ndarray, terms: pd.DataFrame) -> np.ndarray:
-    """Least-squares residuals of one column of values, or of many."""
+    """Least-squares residuals, in which people with equal values stay exactly tied for Spearman."""
     design = terms.to_numpy(float)
-    design = (design - design.mean(axis=0)) / np.ptp(design, axis=0)
-    # Summed term by term, so that people with equal values stay exactly tied for Spearman.
-    left = values - values.mean(axis=0)
-    for column, slope in zip(design.T, np.linalg.lstsq(design, left)[0], strict=True):
-        left = left - np.multiply.outer(column, slope)
-    return left
+    expected = times(np.c_[np.ones(len(design)), design], fit_lines(design, values))
+    return values - expected.reshape(values.shape)
 
 
 def _follows(values: np.ndarray, terms: pd.DataFrame) -> bool:

@@ -32,7 +32,17 @@ class RobustCovariance:
 def robust_covariance(array: ArrayLike, *, most_starts: int | None = None) -> RobustCovariance:
     """Centre and covariance of the bulk of the rows, the same in any row order and any unit.
 
-    The search has 100 starts for each column. `most_starts` trades thoroughness for time.
+    The search has 100 starts for each column.
+
+    Parameters
+    ----------
+    array : a row a person, with no missing value.
+    most_starts : fewer starts, which trades thoroughness for time.
+
+    Examples
+    --------
+    >>> robust_covariance([1, 2, 3, 4, 5, 6, 7, 8, 9, 100]).location
+    array([5.])
     """
     data = np.asarray(array, dtype=float)
     data = data[:, None] if data.ndim == 1 else data

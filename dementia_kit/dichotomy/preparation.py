@@ -21,6 +21,10 @@ class Prepared(NamedTuple):
     def take(self, rows: np.ndarray | slice) -> "Prepared":
         return Prepared(*(part[rows] for part in self))
 
+    def in_order(self) -> np.ndarray:
+        """The rows in an order that does not depend on how the file was sorted."""
+        return np.lexsort(np.hstack([self.measured, self.covariates]).T)
+
 
 class Scaling(NamedTuple):
     """From prepared markers to Z-scores on all the controls."""

@@ -25,6 +25,18 @@ class DoubleDichotomy(Savable, TransformerMixin, BaseEstimator):
 
     The vascular and Alzheimer's axes give cLA, cAD, cSIVD and cMX. A cognitive axis splits each
     of them, as in "cAD CDS+". One axis alone gives two groups, such as "ADS-" and "ADS+".
+
+    Parameters
+    ----------
+    vascular, alzheimer, cognitive : an unfitted `SeverityScore` for each axis that is wanted.
+
+    Examples
+    --------
+    >>> from dementia_kit import open_study
+    >>> study = open_study(example="unm")
+    >>> model = DoubleDichotomy(SeverityScore({"PSMD": 1}), SeverityScore({"pTau": 1}))
+    >>> model.fit(study.table, study.is_control).groups_
+    ['cLA', 'cAD', 'cSIVD', 'cMX']
     """
 
     def __init__(
@@ -57,8 +69,8 @@ class DoubleDichotomy(Savable, TransformerMixin, BaseEstimator):
             people = table if rows.all() else table[rows]
             axes[SCORE_NAMES[axis]] = clone(score).fit(people, masks[axis][rows])
         self.axes_: dict[str, SeverityScore] = axes
-        sites = [score.site for score in axes.values()]
-        self.ranges_ = Ranges.learn(table, [n for n in self.input_columns() if n not in sites])
+        outlines = [score.ranges_.by_column for score in axes.values() if score.ranges_]
+        self.ranges_ = Ranges({name: it for outline in outlines for name, it in outline.items()})
         return self
 
     @property
@@ -79,14 +91,14 @@ class DoubleDichotomy(Savable, TransformerMixin, BaseEstimator):
 
     def predict(self, table: pd.DataFrame) -> pd.Series:
         """Each person's group, missing for anyone who lacks a score."""
-        return self._group(self.transform(table))
+        return self.group(self.transform(table))
 
     def _score_people(self, table: pd.DataFrame) -> pd.DataFrame:
         """The group, the scores, each group's probability, and each axis's details."""
         check_is_fitted(self)
         details = {name: score._score_people(table) for name, score in self.axes_.items()}
         result = pd.DataFrame({name: frame.pop("score") for name, frame in details.items()})
-        result.insert(0, "group", self._group(result).array)
+        result.insert(0, "group", self.group(result).array)
         if all("p_positive" in frame for frame in details.values()):
             # Each axis's controls are resampled on their own, so the chances multiply.
             chances = [frame["p_positive"].to_numpy() for frame in details.values()]
@@ -104,7 +116,8 @@ class DoubleDichotomy(Savable, TransformerMixin, BaseEstimator):
         names = [name for score in self.axes_.values() for name in score.input_columns()]
         return list(dict.fromkeys(names))
 
-    def _group(self, scores: pd.DataFrame) -> pd.Series:
+    def group(self, scores: pd.DataFrame) -> pd.Series:
+        """The groups of people with these scores, as from `transform`."""
         values = scores.to_numpy()
         codes = (values > CUT_OFF) @ 2 ** np.arange(values.shape[1])[::-1]
         codes[np.isnan(values).any(axis=1)] = -1

@@ -27,6 +27,21 @@ def correlations_under_selection(
     The outcome's residuals are shuffled among people with the same diagnosis. That keeps the
     link from diagnosis to cognition, and leaves the score nothing to add. Whatever the chosen
     still gain over everyone is the work of choosing them.
+
+    Parameters
+    ----------
+    table, score, outcome, covariates : as for `adjusted_correlation`.
+    diagnosis : each person's label.
+    chosen : True for those picked.
+    n_shuffles, random_state : how many shuffles, and their seed.
+
+    Examples
+    --------
+    >>> from dementia_kit import open_study
+    >>> table = open_study(example="unm").table
+    >>> chosen = (table["pTau"] > 70) == table["Diagnosis"].isin(["AD", "MX"])
+    >>> correlations_under_selection(table, "pTau", "Memory", [], table["Diagnosis"], chosen).shape
+    (1000, 2)
     """
     everyone = Sample.take(table, [score, outcome], covariates)
     is_chosen = chosen.reindex(table.index).to_numpy(bool)

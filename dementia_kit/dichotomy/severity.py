@@ -110,8 +110,7 @@ class SeverityScore(Savable, BaseEstimator):
         preparation = self._learn_preparation(table, is_control)
         ranges = Ranges.learn(table, [n for n in self.input_columns() if n != self.site])
         complete, people = preparation.prepare(table)
-        # In a fixed order, so that the same people are resampled however the file is sorted.
-        order = np.lexsort(np.hstack([people.measured, people.covariates]).T)
+        order = people.in_order()
         controls, patients = (people.take(order[is_control[complete][order] == k]) for k in (1, 0))
         self.fit_ = self.recipe.fit(controls, patients)
         refit = partial(self.recipe.fit, patients=patients, like=self.fit_.reference)
@@ -229,8 +228,7 @@ class SeverityScore(Savable, BaseEstimator):
         require_known("marker", [*self.log, *(self.head_size or {})], markers)
         require_known("variant", [self.variant], VARIANTS)
         require_known("mapping", [self.mapping], MAPPINGS)
-        if not isinstance(self.contamination, Real) or not 0 < self.contamination <= 0.5:
-            raise InputError("`contamination` is a share above 0 and at most 0.5, such as 0.1.")
+        checked_contamination(self.contamination)
         if (
             not isinstance(self.n_resamples, Integral)
             or not 0 <= self.n_resamples <= MOST_RESAMPLES
@@ -338,6 +336,12 @@ class SeverityScore(Savable, BaseEstimator):
         score.n_controls_, score.n_patients_ = state["n_controls"], state["n_patients"]
         score.notes_ = state["notes"]
         return score
+
+
+def checked_contamination(share: float) -> float:
+    if not isinstance(share, Real) or not 0 < share <= 0.5:
+        raise InputError("`contamination` is a share above 0 and at most 0.5, such as 0.1.")
+    return share
 
 
 def _is_skewed(values: np.ndarray, is_control: np.ndarray) -> bool:

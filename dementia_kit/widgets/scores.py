@@ -1,5 +1,6 @@
 """The double dichotomy in motion: its contamination, and one patient."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,10 @@ from dementia_kit.errors import InputError
 from dementia_kit.exhibits.dichotomy.marks import MOST_POINTS, draw_quadrants, score_title, short
 from dementia_kit.report import theme
 from dementia_kit.report.wording import listing
+from dementia_kit.stats.thinning import evenly
 from dementia_kit.widgets.live import LiveFigure
 
-_GRID, _REACH = 180, 8  # the plots stop at 8 SDs: one extreme patient would squeeze the controls
+_GRID, _REACH = 120, 8  # the plots stop at 8 SDs: one extreme patient would squeeze the controls
 _DOT: dict[str, Any] = {"marker": "o", "ls": "", "ms": 3.5, "mew": 0}
 _STAR: dict[str, Any] = {"marker": "*", "ms": 18, "mfc": theme.YELLOW, "mec": theme.INK}
 
@@ -23,12 +25,23 @@ _STAR: dict[str, Any] = {"marker": "*", "ms": 18, "mfc": theme.YELLOW, "mec": th
 def contamination_slider(
     model: DoubleDichotomy, table: pd.DataFrame, is_control: pd.Series, *, simulated: bool
 ) -> LiveFigure:
-    """The boundaries and the patients' groups, as a refit at another contamination gives them."""
+    """The boundaries and the patients' groups, as a refit at another contamination gives them.
+
+    Parameters
+    ----------
+    model : a fitted `DoubleDichotomy`.
+    table, is_control : as it was fitted on.
+    simulated : whether to mark the picture as simulated.
+
+    Examples
+    --------
+    >>> contamination_slider(model, study.table, study.is_control, simulated=False)  # doctest: +SKIP
+    """
     view = _View(model, table, is_control)
 
     def draw(share: float) -> str:
         scores = pd.DataFrame({name: axis.draw(share) for name, axis in view.axes.items()})
-        groups = model._group(scores)
+        groups = model.group(scores)
         view.draw_scores(scores, groups.cat.codes.to_numpy())
         sizes = listing(f"{n:,} {group}" for group, n in groups.value_counts(sort=False).items())
         return f"At a contamination of {100 * share:g}% the patients are {sizes}. {view.key}"
@@ -45,17 +58,35 @@ def contamination_slider(
 
 
 def patient_form(
-    model: DoubleDichotomy, table: pd.DataFrame, is_control: pd.Series, *, simulated: bool
+    model: DoubleDichotomy,
+    table: pd.DataFrame,
+    is_control: pd.Series,
+    *,
+    simulated: bool,
+    label: Callable[[str], str] = str,
 ) -> LiveFigure:
-    """A box for each input, in the table's units. It opens on the controls' mean: nobody's row."""
+    """A box for each input, checked as in `score_people`. It opens on the controls' mean.
+
+    Parameters
+    ----------
+    model : a fitted `DoubleDichotomy`.
+    table, is_control : as it was fitted on.
+    simulated : whether to mark the picture as simulated.
+    label : gives a column's name and unit, as `study.label` does.
+
+    Examples
+    --------
+    >>> patient_form(model, study.table, study.is_control, simulated=False)  # doctest: +SKIP
+    """
     view, columns = _View(model, table, is_control), model.input_columns()
     scores = pd.DataFrame({k: axis.draw(axis.score.contamination) for k, axis in view.axes.items()})
-    view.draw_scores(scores, model._group(scores).cat.codes.to_numpy())
-    levels = {k: v for score in model.axes_.values() for k, v in score.preparation_.coding.items()}
+    view.draw_scores(scores, model.group(scores).cat.codes.to_numpy())
+    preparations = [score.preparation_ for score in model.axes_.values()]
+    levels = {k: v for it in preparations for k, v in (it.coding | it.levels).items()}
     boxes = [
-        Dropdown(options=levels[name], description=name)
+        Dropdown(options=levels[name], description=label(name))
         if levels.get(name)
-        else Text(_rounded(table.loc[is_control, name].mean()), description=name)
+        else Text(_rounded(table.loc[is_control, name].mean()), description=label(name))
         for name in columns
     ]
     for box in boxes:
@@ -64,15 +95,19 @@ def patient_form(
     def draw(*typed: str) -> str:
         values = zip(columns, typed, strict=True)
         patient = pd.DataFrame({k: [v if levels.get(k) else _number(k, v)] for k, v in values})
-        placed = model.transform(patient)
+        result = model.score_people(patient)
+        if outside := "".join(result.get("outside", "")):
+            return f"{label(outside)} is far outside the fitted cohort, so nobody is placed."
+        placed = result[list(model.axes_)]
         for axis in view.axes.values():
             axis.mark(patient)
-        view.panel.plot(*_on_two_axes(placed, middle=0.5).T, zorder=9, clip_on=False, **_STAR)
+        star = _on_two_axes(placed.iloc[:, : 1 + view.is_crossed], middle=0.5)
+        view.panel.plot(*star.T, zorder=9, clip_on=False, **_STAR)
         said = listing(
             f"no {name}, for want of a value" if np.isnan(score) else f"{name} {score:.2f}"
             for name, score in placed.iloc[0].items()
         )
-        group = model._group(placed).iloc[0]
+        group = model.group(placed).iloc[0]
         return (
             f"The star has {said}, so {'no group' if pd.isna(group) else f'is {group}'}. It starts "
             f"at the controls' mean. {view.key} For research and teaching, not for diagnosis."
@@ -91,7 +126,7 @@ class _Pathway:
         z, distance = score.z_scores(table), score.signed_distance(table)
         self.patients, self.controls = distance[~is_control], distance[is_control]
         points = _on_two_axes(z).clip(-_REACH, _REACH)
-        controls = points[is_control][_thinned(is_control.sum())]
+        controls = points[is_control][evenly(is_control.sum(), MOST_POINTS)]
         axes.plot(*controls.T, "o", ms=3.5, mew=0.6, mfc="none", mec=theme.GREY)
         self.points = points[~is_control]
         low, high = np.nanmin(points, axis=0) - 0.5, np.nanmax(points, axis=0) + 0.5
@@ -112,7 +147,7 @@ class _Pathway:
         patients, controls = (d[~np.isnan(d)] for d in (self.patients, self.controls))
         recipe = self.score.recipe._replace(contamination=contamination)
         curve = recipe.curve(self.score.fit_.reference, controls, patients)
-        scores, shown = curve(self.patients), _thinned(len(self.patients))
+        scores, shown = curve(self.patients), evenly(len(self.patients), MOST_POINTS)
         for side, colour in ((scores <= CUT_OFF, theme.GREY), (scores > CUT_OFF, theme.INK)):
             self.axes.plot(*self.points[shown][side[shown]].T, color=colour, **_DOT)
         if self.field.min() < curve.threshold < self.field.max():
@@ -130,8 +165,6 @@ class _View:
     """A panel for each pathway, and one for the scores."""
 
     def __init__(self, model: DoubleDichotomy, table: pd.DataFrame, is_control: pd.Series) -> None:
-        if "CDS" in model.axes_:
-            raise InputError("The widgets draw the vascular and Alzheimer's axes only.")
         names, mask = list(model.axes_), np.asarray(is_control, bool)
         self.figure, (*panels, self.panel) = theme.new_figure(
             1, len(names) + 1, width=8.4, height=3.2
@@ -140,7 +173,8 @@ class _View:
         for axes, (name, score) in zip(panels, model.axes_.items(), strict=True):
             self.axes[name] = _Pathway(axes, score, table, mask)
             axes.set_title(f"{name} markers")
-        if len(names) == 2:
+        self.is_crossed = names[:2] == ["VDS", "ADS"]
+        if self.is_crossed:
             draw_quadrants(self.panel)
             self.panel.set(xlabel="VDS", ylabel="ADS")
         else:
@@ -156,8 +190,9 @@ class _View:
         )
 
     def draw_scores(self, scores: pd.DataFrame, codes: np.ndarray) -> None:
-        shown = _thinned(len(scores))
-        points = _on_two_axes(scores)[shown]
+        shown = evenly(len(scores), MOST_POINTS)
+        points = _on_two_axes(scores.iloc[:, : 1 + self.is_crossed])[shown]
+        codes = codes >> (scores.shape[1] - 1 - self.is_crossed)  # a further axis is not drawn
         for code, colour in enumerate(theme.COLOURS[:4]):
             self.panel.plot(*points[codes[shown] == code].T, color=colour, **_DOT)
 
@@ -166,10 +201,6 @@ def _on_two_axes(values: pd.DataFrame, middle: float | None = None) -> np.ndarra
     """The first two columns. A lone column is spread upwards, so that its points can be seen."""
     spread = np.random.default_rng(0).random(len(values)) if middle is None else [middle]
     return np.column_stack([values.to_numpy(float), spread])[:, :2]
-
-
-def _thinned(n_rows: int) -> slice:
-    return slice(None, None, n_rows // MOST_POINTS + 1)
 
 
 def _rounded(mean: float) -> str:

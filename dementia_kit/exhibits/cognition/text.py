@@ -2,125 +2,119 @@
 
 import pandas as pd
 
-from dementia_kit.exhibits.cognition.tables import AGREEING, ALL, WIDER, Analysis, Pairing, Rise
-from dementia_kit.exhibits.dichotomy.tables import with_interval
-from dementia_kit.report.wording import count, listing, p_value
+from dementia_kit.dichotomy.quadrants import DoubleDichotomy
+from dementia_kit.exhibits.cognition.pairings import pairing_name
+from dementia_kit.exhibits.dichotomy.marks import PATHWAYS
+from dementia_kit.exhibits.dichotomy.scores import cognitive_tests
+from dementia_kit.exhibits.dichotomy.shown import with_interval
+from dementia_kit.exhibits.dichotomy.text import Summary, score_methods
+from dementia_kit.report.wording import listing, p_value
+from dementia_kit.study.study import Study
 
 ALPHA = 0.05
 
 
-def who_is_analysed(analysis: Analysis) -> str:
-    sets = analysis.sets
-    text = f"Of {count(len(analysis.patients), 'patient')}, {sets[ALL].sum():,} have every score."
-    if AGREEING in sets:
-        return f"{text} In {sets[AGREEING].sum():,} of those, the scores agree with the diagnosis."
-    return f"{text} No diagnoses are given as the paper's groups, so there is no agreeing subset."
+def summarise_cognition(
+    model: DoubleDichotomy,
+    study: Study,
+    pairings: list[tuple[str, str]],
+    correlations: pd.DataFrame,
+    specificity: pd.DataFrame,
+    rises: pd.DataFrame,
+) -> Summary:
+    """The report's `.answer`, `.findings`, `.next_steps` and `.methods`.
 
+    Parameters
+    ----------
+    model, study : a `DoubleDichotomy`, and the study that it was fitted to.
+    pairings : each score with its own test.
+    correlations, specificity : from `each_pairing`, of `adjusted_correlation`, and of
+        `dissociation` or `domain_contrast`.
+    rises : by pairing, the `observed` rise in |r| and that `by_selection`, with `p_val`.
 
-def adjustment(analysis: Analysis) -> str:
-    return f"adjusted for {listing(analysis.covariates)}" if analysis.covariates else "unadjusted"
-
-
-def warnings(analysis: Analysis, found: pd.DataFrame) -> list[str]:
-    settings, said = analysis.study.settings, []
-    if not analysis.covariates:
-        said.append("No covariates were given, so age, sex or education may explain any link.")
-    for test in settings.cognition.values():
-        if test in settings.markers:
-            said.append(f"{test} is also a marker, so its link with that score is built in.")
-    for (pairing, people, _), row in found.iterrows():
-        if row["problem"]:
-            said.append(f"{pairing} has no result in the set '{people}'. {row['problem']}")
-        if row["dropped"]:
-            said.append(
-                f"Not adjusted for in the set '{people}', being constant or following from the "
-                f"other covariates: {row['dropped']}."
-            )
-    return list(dict.fromkeys(said))
-
-
-def findings(
-    analysis: Analysis, found: pd.DataFrame, contrasts: pd.DataFrame, rises: dict[str, Rise]
-) -> list[str]:
-    spearman = found.xs("spearman", level="method").dropna(subset="r")
-    said = [_link(pairing, spearman, analysis) for pairing in analysis.pairings]
-    for (score, own, other, method), row in contrasts.iterrows():
-        if method == "spearman":
-            verdict = f"{score} is not clearly more related to {own} than to {other}"
-            if row["p_val"] < ALPHA:
-                closer, further = (own, other) if row["difference"] > 0 else (other, own)
-                verdict = f"{score} is more closely related to {closer} than to {further}"
-            difference = with_interval(*row[["difference", "ci_low", "ci_high"]])
-            said.append(
-                f"{verdict}: the difference in |r| is {difference}, {p_value(row['p_val'])}."
-            )
-    return said + [_rise(name, rise) for name, rise in rises.items()]
-
-
-def _link(pairing: Pairing, spearman: pd.DataFrame, analysis: Analysis) -> str:
-    sets = [name for name in (ALL, WIDER) if (str(pairing), name) in spearman.index]
-    if not sets:
-        return f"{pairing} could not be estimated."
-    row = spearman.loc[str(pairing), sets[0]]
-    claim = f"{pairing.score} shows no clear link with {pairing.test}"
-    if row["p_val"] < ALPHA:
-        way = "lower" if row["r"] < 0 else "higher"
-        claim = f"A higher {pairing.score} goes with {way} {pairing.test}"
-    text = (
-        f"{claim}{'' if pairing.is_expected else ' (a reverse pairing)'}: Spearman's r is "
-        f"{with_interval(*row[['r', 'ci_low', 'ci_high']])}, {p_value(row['p_val'])}, in "
-        f"{row['n']:,.0f} patients, {adjustment(analysis)}."
+    Examples
+    --------
+    >>> summarise_cognition(model, study, own, found, specificity, rises)  # doctest: +SKIP
+    """
+    spearman = correlations.xs("spearman", level="method").drop(
+        "agreeing", level=1, errors="ignore"
     )
-    wider = spearman.loc[str(pairing), sets[-1]]
-    if (wider["p_val"] < ALPHA) != (row["p_val"] < ALPHA):
-        text += (
-            f" The verdict changes in all {wider['n']:,.0f} patients who have {pairing.score}: "
-            f"r is {with_interval(wider['r'])}, {p_value(wider['p_val'])}."
-        )
-    return text
-
-
-def _rise(name: str, rise: Rise) -> str:
-    text = (
-        f"In the patients whose scores and diagnosis agree, r for {name} goes from "
-        f"{with_interval(rise.everyone)} to {with_interval(rise.chosen)}"
-    )
-    if rise.observed < 0.005:
-        return f"{text}, which is no stronger."
-    verdict = "more than" if rise.p_value < ALPHA else "within what"
-    return (
-        f"{text}. That rise of {rise.observed:.2f} is {verdict} selection alone produces: "
-        f"{rise.expected}, {p_value(rise.p_value)}."
-    )
-
-
-def methods(analysis: Analysis, contrasts: pd.DataFrame, rises: dict[str, Rise]) -> str:
-    tests = [
-        analysis.study.standardised(t).name for t in analysis.study.settings.cognition.values()
+    first = spearman.groupby(level="pairing", sort=False).head(1).droplevel("patients")
+    adjusted = f"adjusted for {listing(study.covariates)}" if study.covariates else "unadjusted"
+    findings = [
+        f"{name}: Spearman's r is {with_interval(*row[['r', 'ci_low', 'ci_high']])} in "
+        f"{row['n']:,} patients, {adjusted}, {p_value(row['p_val'])}."
+        + " That is no clear link."
+        * (row["p_val"] >= ALPHA)
+        for name, row in first.iterrows()
     ]
-    text = f"Cognition was measured by {listing(tests)}"
-    text += ", with Z-scores based on the controls." if "Z-score" in str(tests) else "."
-    text += " The analysis used the patients who had every severity score, and no controls."
-    text += " Each cognitive score was regressed on each severity score"
-    if analysis.covariates:
-        text += (
-            f" and on {listing(analysis.covariates)}. For the correlations, these covariates were "
-            "removed from the cognitive score only, by regression within each set of patients"
-        )
-    text += (
-        ". Pearson's and Spearman's correlations have 95% intervals from Fisher's z, with the "
-        "standard error of Bonett and Wright for Spearman's."
+    links, n_clear = [], 0
+    for score, test in (pair for pair in pairings if pairing_name(pair) in first.index):
+        row = first.loc[pairing_name((score, test))]
+        way = "lower" if row["r"] < 0 else "higher"
+        link = f"goes with {way}" if row["p_val"] < ALPHA else "shows no clear link with"
+        links.append(f"A higher {PATHWAYS[score]} score {link} {study.label(test, unit=False)}.")
+        n_clear += row["p_val"] < ALPHA
+    verdict, finding, test_used = _specificity(specificity, n_clear == len(pairings))
+    findings += [finding, *(_rise(str(name), row) for name, row in rises.iterrows())]
+
+    steps = ["Report each correlation with its interval, from all patients and not the agreeing."]
+    if n_clear < len(pairings):
+        steps.append("No clear link is not no link: its interval shows what is still possible.")
+    if specificity.empty:
+        steps.append("To ask whether a link is specific, give memory_column and executive_column.")
+    steps.append("People seen once cannot show prediction. For that, set time_column and outcomes.")
+    methods = (
+        f"{score_methods(model)}\n\nCognition was measured by "
+        f"{listing(cognitive_tests(study).attrs['titles'].values())}, in the patients only. Each "
+        f"test, {adjusted} by regression within each set of patients, was correlated with each "
+        "severity score. The 95% intervals are from Fisher's z, with the standard error of Bonett "
+        f"and Wright for Spearman's r.{test_used}"
     )
-    if len(contrasts):
-        text += (
-            " The sizes of a score's correlations with the two domains were compared by Williams's "
-            "test, with Zou's interval."
-        )
-    if rises:
-        n_shuffles = len(next(iter(rises.values())).by_selection)
-        text += (
+    if len(rises):
+        methods += (
             " The analysis was repeated in the patients whose scores agreed with their diagnosis. "
-            f"The rise due to that selection was estimated from {n_shuffles:,} shuffles of the "
-            "cognitive residuals within each diagnosis, with a one-sided p-value."
+            f"The rise due to that selection was estimated from {study.n_shuffles:,} shuffles of "
+            "the cognitive residuals within each diagnosis, with a one-sided p-value."
         )
-    return f"{text} P-values were not corrected for multiple comparisons."
+    methods += " P-values were not corrected for multiple comparisons."
+    return Summary(" ".join([*links, verdict]).strip(), findings, steps, methods)
+
+
+def _specificity(found: pd.DataFrame, are_linked: bool) -> tuple[str, str, str]:
+    """For the answer, the findings and the methods."""
+    if found.empty:
+        return "Whether that is specific to one kind of loss could not be tested.", "", ""
+    row = found.xs("spearman", level="method").iloc[0]
+    if "estimate" in row:
+        p, is_towards_own = row["p_val"], row["estimate"] > 0
+        claim = "The two scores favour different tests, in the expected way"
+        figures = f"the dissociation is {with_interval(*row[['estimate', 'ci_low', 'ci_high']])}, "
+        method = (
+            " Specificity was tested by the tetrad difference of the four rank correlations, which "
+            "is zero if both tests measure one ability, whatever their reliabilities."
+        )
+    else:
+        p, is_towards_own, figures = row["p_specific"], True, ""
+        claim = "The score favours its own test"
+        method = (
+            " The link was called specific only if it was the stronger by Williams's test, and the "
+            "other link was weaker than an error-free own test would imply."
+        )
+    if p < ALPHA and is_towards_own:
+        doubt = "" if are_linked else ", though not each link is clear by itself"
+        finding = f"{claim}, beyond what unequal reliability could explain: {figures}{p_value(p)}."
+        return f"{claim}{doubt}.", finding, method
+    finding = f"The data do not show that a score favours its own test: {figures}{p_value(p)}."
+    return "The data do not show that any link is specific to one kind of loss.", finding, method
+
+
+def _rise(name: str, row: pd.Series) -> str:
+    text = f"In the patients whose scores and diagnosis agree, the link of {name} is"
+    if row["observed"] < 0.005:
+        return f"{text} no stronger."
+    return (
+        f"{text} stronger by {row['observed']:.2f}. That is "
+        f"{'more than' if row['p_val'] < ALPHA else 'within what'} selection alone produces: "
+        f"{with_interval(*row[['by_selection', 'low', 'high']])}, {p_value(row['p_val'])}."
+    )

@@ -1,7 +1,5 @@
 """The ideas of the paper's Figures 1 to 3, as diagrams of our own."""
 
-from collections.abc import Mapping
-
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
@@ -26,13 +24,12 @@ def pathways_figure() -> Figure:
     return figure
 
 
-def steps_figure(markers: Mapping[str, list[str]]) -> Figure:
-    """`markers` lists the markers of each score."""
-    figure, axes = _canvas(0.2 + 1.1 * len(markers))
+def steps_figure() -> Figure:
+    markers = {"VDS": "WMH\nPSMD", "ADS": "Amyloid ratio\npTau"}
+    figure, axes = _canvas(2.4)
     for row, (score, names) in enumerate(markers.items()):
-        shown = names if len(names) < 4 else [*names[:2], f"and {len(names) - 2} more"]
         texts = [
-            "\n".join(name if len(name) < 19 else f"{name[:17]}…" for name in shown),
+            names,
             "Z-scores\non the\ncontrols",
             "Distance from\nthe controls'\nrobust centre",
             "Sign:\nhealthy or\ndiseased side",

@@ -8,10 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dementia_kit.dichotomy.quadrants import DIAGNOSES
-from dementia_kit.dichotomy.severity import CUT_OFF, SeverityScore
-from dementia_kit.exhibits.dichotomy.inputs import CONTROLS, PATHWAYS
+from dementia_kit.dichotomy.severity import CUT_OFF, MOST_RATINGS, SeverityScore
+from dementia_kit.exhibits.dichotomy.labels import CONTROLS
 from dementia_kit.report import theme
+from dementia_kit.report.privacy import SMALLEST_GROUP
+from dementia_kit.stats.thinning import evenly
+from dementia_kit.study.study import Study
 
+PATHWAYS = {"VDS": "vascular", "ADS": "Alzheimer's", "CDS": "cognitive"}
 COLOUR_OF = dict(zip(DIAGNOSES, theme.COLOURS, strict=False))
 MOST_POINTS = 2_000  # more would only blot out the rest
 
@@ -20,30 +24,44 @@ def score_title(name: str) -> str:
     return f"{name}: {PATHWAYS[name]} severity"
 
 
-def z_title(score: SeverityScore, marker: str) -> str:
-    return f"{'log ' if marker in score.log else ''}{short(marker, 22)} (Z-score)"
+def z_title(score: SeverityScore, study: Study, marker: str) -> str:
+    return (
+        f"{'log ' * (marker in score.log_)}{short(study.label(marker, unit=False), 22)} (Z-score)"
+    )
 
 
-def draw_people(axes: Axes, x: pd.Series, y: pd.Series, label: pd.Series) -> None:
-    """A mark for each person, by group. A large cohort is thinned evenly."""
-    people = pd.DataFrame({"x": x, "y": y, "label": label}).dropna().sort_values(["x", "y"])
-    people = people.iloc[:: len(people) // MOST_POINTS + 1]
-    size = float(np.interp(len(people), [150, MOST_POINTS], [6, 2.8]))
-    for name, style in _styles(label).items():
-        group = people[people["label"] == name]
-        if len(group):
-            axes.plot(group["x"], group["y"], ls="", ms=size, mew=size / 9, label=name, **style)
+def draw_columns(axes: Axes, values: pd.DataFrame, label: pd.Series, size: float = 6) -> None:
+    """People on the first two columns or, with one, in a row for each label.
+
+    A label that too few of them share is left out, and a large cohort is thinned evenly.
+    """
+    people = values.iloc[:, :2].dropna().set_axis(["x", "y"][: values.shape[1]], axis=1)
+    people = people.assign(label=label.reindex(people.index)).sort_values(list(people))
+    people = people[
+        people["label"].map(people["label"].value_counts()).astype(float) >= SMALLEST_GROUP
+    ]
+    people = people.iloc[evenly(len(people), MOST_POINTS)]
+    axes.set_xlabel(values.columns[0])
+    if "y" in people:
+        axes.set_ylabel(values.columns[1])
+    else:
+        rows = people["label"].cat.remove_unused_categories().cat
+        people["y"] = rows.codes + np.random.default_rng(0).uniform(-0.25, 0.25, len(people))
+        axes.set_yticks(range(len(rows.categories)), [short(name) for name in rows.categories])
+        axes.set_ylim(max(len(rows.categories), 1) - 0.4, -0.6)
+    size, styles = float(np.interp(len(people), [150, MOST_POINTS], [size, 2.8])), _styles(label)
+    for name, group in people.groupby("label", observed=True):
+        axes.plot(group["x"], group["y"], ls="", ms=size, mew=size / 9, label=name, **styles[name])
 
 
-def draw_strips(axes: Axes, x: pd.Series, label: pd.Series) -> None:
-    """One measure, in a row for each group."""
-    x = x.dropna().sort_values()
-    present = label[x.index].cat.remove_unused_categories()
-    jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(x))
-    draw_people(axes, x, present.cat.codes + jitter, label)
-    names = list(present.cat.categories)
-    axes.set_yticks(range(len(names)), [short(name) for name in names])
-    axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
+def untied(values: pd.DataFrame) -> pd.DataFrame:
+    """Ratings spread a little about their steps, so that people do not hide each other."""
+    random, values = np.random.default_rng(0), values.copy()
+    for position, (_, column) in enumerate(values.items()):
+        if 1 < column.nunique() <= MOST_RATINGS:
+            step = np.diff(np.unique(column.dropna())).min()
+            values.isetitem(position, column + step * random.uniform(-0.15, 0.15, len(column)))
+    return values
 
 
 def draw_quadrants(axes: Axes) -> None:
@@ -66,7 +84,7 @@ def add_legend(figure: Figure, label: pd.Series | None = None) -> None:
     names = list(dict.fromkeys([*groups, *entries]))
     if names:
         texts = [short(name, 34) for name in names]
-        columns = int(np.clip(figure.get_figwidth() * 11 // (max(map(len, texts)) + 7), 1, 7))
+        columns = int(np.clip(figure.get_figwidth() * 11 // (max(map(len, texts)) + 7), 1, 5))
         handles = [entries[name] for name in names]
         figure.legend(handles, texts, loc="outside lower center", ncols=columns, columnspacing=1.2)
 

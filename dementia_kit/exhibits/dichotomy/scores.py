@@ -1,11 +1,13 @@
 """From a study's settings to its severity scores."""
 
+import pandas as pd
+
 from dementia_kit.dichotomy.quadrants import SCORE_NAMES
-from dementia_kit.dichotomy.severity import SeverityScore
+from dementia_kit.dichotomy.severity import FEWEST_CONTROLS, SeverityScore
 from dementia_kit.errors import InputError
 from dementia_kit.reading.names import fold, match_names
 from dementia_kit.report.wording import listing
-from dementia_kit.stats.columns import is_known
+from dementia_kit.stats.columns import is_known, numbers
 from dementia_kit.study.study import Study
 
 
@@ -36,14 +38,16 @@ def study_scores(study: Study, n_resamples: int = 0) -> dict[str, SeverityScore]
         raise InputError("Set `control_label` to the label of your controls, such as Control.")
     if bool(study.head_size_column) != bool(study.head_size_markers):
         raise InputError("Set both `head_size_column` and `head_size_markers`, or neither.")
+    if study.diagnosis_groups and study.diagnosis is None:
+        raise InputError("`diagnosis_groups` needs `diagnosis_column`.")
     names = [name for markers in axes.values() for name in markers]
     logged, scaled = (_among(names, study, which) for which in ("log_markers", "head_size_markers"))
-    scores = {}
+    scores, is_reproduction = {}, study.is_example and study.example == "unm"
     for axis, markers in axes.items():
         scores[axis] = SeverityScore(
             markers,
             study.contamination,
-            variant=study.variant or ("paper" if is_reproduction(study) else "refined"),
+            variant=study.variant or ("paper" if is_reproduction else "refined"),
             mapping=study.mapping,
             log=[name for name in markers if name in logged],
             head_size={name: study.head_size_column for name in markers if name in scaled},
@@ -62,8 +66,39 @@ def study_scores(study: Study, n_resamples: int = 0) -> dict[str, SeverityScore]
     return scores
 
 
-def is_reproduction(study: Study) -> bool:
-    return study.is_example and study.example == "unm"
+def cognitive_tests(study: Study) -> pd.DataFrame:
+    """The executive and memory tests, as Z-scores on the controls if enough of those have them.
+
+    `.attrs["titles"]` names each with its unit.
+
+    Parameters
+    ----------
+    study : from `open_study`, with controls.
+
+    Examples
+    --------
+    >>> from dementia_kit import open_study
+    >>> cognitive_tests(open_study(example="unm")).attrs["titles"]["Memory"]
+    'Memory (Z-score)'
+    """
+    names = list(filter(None, [study.executive_column, study.memory_column]))
+    if len(set(names)) < len(names):
+        raise InputError("`memory_column` and `executive_column` are the same. Set only one.")
+    tests, titles = pd.DataFrame(index=study.table.index), {}
+    for name in names:
+        column = study.table[name]
+        is_ordered = isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered
+        tests[name] = (
+            column.cat.codes.where(column.notna())
+            if is_ordered
+            else numbers(study.table, [name])[:, 0]
+        )
+        controls, titles[name] = tests[name][study.is_control], study.label(name)
+        if controls.count() >= FEWEST_CONTROLS and controls.nunique() > 1:
+            tests[name] = (tests[name] - controls.mean()) / controls.std()
+            titles[name] = f"{study.label(name, unit=False)} (Z-score)"
+    tests.attrs["titles"] = titles
+    return tests
 
 
 def _among(markers: list[str], study: Study, setting: str) -> list[str]:

@@ -1,227 +1,190 @@
 """The sentences of the double dichotomy's report, each computed from the results."""
 
+from typing import NamedTuple
+
 import pandas as pd
 from scipy import stats
 
-from dementia_kit.dichotomy.agreement import FOUR_GROUPS, agreement_table
+from dementia_kit.dichotomy.agreement import FOUR_GROUPS
 from dementia_kit.dichotomy.quadrants import DoubleDichotomy
 from dementia_kit.dichotomy.severity import CUT_OFF, SeverityScore
-from dementia_kit.exhibits.dichotomy.inputs import CONTROLS, PATHWAYS, Study
-from dementia_kit.exhibits.dichotomy.marks import MOST_POINTS
-from dementia_kit.exhibits.dichotomy.tables import published_rates, with_interval
-from dementia_kit.report.wording import count, listing, number, p_value, percent
+from dementia_kit.exhibits.dichotomy.marks import PATHWAYS
+from dementia_kit.exhibits.dichotomy.shown import with_interval
+from dementia_kit.report.wording import count, listing, percent
+from dementia_kit.study.study import Study
 
-NO_DIAGNOSES = (
-    "No patient's diagnosis is given as one of the paper's groups, so agreement is not measured. "
-    "To measure it, set diagnosis_column, and use diagnosis_groups to say which of your labels "
-    "mean LA, AD, SIVD and MX."
-)
 _FEW_CONTROLS, _STRONG_SKEW = 30, 2
-_MAPPINGS = {
-    "erf": "an error function, scaled on each side so that a tenth of the patients score below "
-    "0.1 and a tenth above 0.9",
-    "linear": "two straight lines, scaled so that a tenth of the patients score below 0.1 and a "
-    "tenth above 0.9",
-    "uniform": "a curve that spreads the patients on each side evenly",
+_CURVES = {"erf": "an error function", "linear": "two straight lines", "uniform": "quantiles"}
+_VARIANTS = {
+    "paper": "Markers were converted to Z-scores on the controls, whose centre and covariance were "
+    "estimated by the reweighted minimum covariance determinant. Each person's Mahalanobis "
+    "distance was given a sign according to the markers' directions. The threshold was the "
+    "{within:g} quantile of the controls' unsigned distances.",
+    "refined": "The method was modified as in dementia-kit's refined variant. The healthy "
+    "controls' means and covariance were estimated by a mixture of two normal distributions, the "
+    "second for silent disease, with ratings and values at an assay's limit taken as censored. "
+    "Each person's distance was the largest standardised average of their Z-scores over all "
+    "non-negative weights. The threshold was its {one_sided:g} quantile in healthy people, with an "
+    "allowance for the estimates' error.",
 }
 
 
-def who_is_who(study: Study) -> str:
-    sizes = study.label.value_counts(sort=False)
-    groups = sizes.drop(CONTROLS)
-    detail = f": {listing(f'{name} ({n:,})' for name, n in groups.items())}" * (len(groups) > 1)
-    return (
-        f"There are {count(sizes[CONTROLS], 'control')}. Everyone else counts as a patient, which "
-        f"makes {groups.sum():,}{detail}."
-    )
+class Summary(NamedTuple):
+    answer: str
+    findings: list[str]
+    next_steps: list[str]
+    methods: str
 
 
-def warnings(model: DoubleDichotomy, study: Study) -> list[str]:
-    """What the fit decided for itself, and signs that a setting is wrong."""
+def score_warnings(model: DoubleDichotomy, study: Study) -> list[str]:
+    """What the fit had to decide for itself, and signs that a setting is wrong.
+
+    Parameters
+    ----------
+    model, study : a `DoubleDichotomy`, and the study that it was fitted to.
+
+    Examples
+    --------
+    >>> score_warnings(model, study)  # doctest: +SKIP
+    """
     found = []
     for name, score in model.axes_.items():
         found += [f"{name}: {note}" for note in score.notes_]
         if score.n_controls_ < _FEW_CONTROLS:
             found.append(f"{name} rests on only {score.n_controls_} controls, so it is imprecise.")
-        for marker, z in score.z_scores(study.table).items():
-            worse = z * (score.markers or {})[str(marker)]
-            controls, patients = worse[study.is_control].dropna(), worse[~study.is_control].dropna()
-            if (
-                len(patients)
-                and stats.mannwhitneyu(patients, controls, alternative="less")[1] < 0.005
-            ):
+        for marker, z in (score.z_scores(study.table).dropna() * pd.Series(score.markers)).items():
+            is_control, called = study.is_control[z.index], study.label(marker, unit=False)
+            if stats.mannwhitneyu(z[~is_control], z[is_control], alternative="less")[1] < 0.005:
                 found.append(
-                    f"By the direction given for {marker}, the patients are healthier than the "
+                    f"By the direction given for {called}, the patients are healthier than the "
                     "controls. Check it: 1 means that higher is worse, and -1 that lower is worse."
                 )
-            can_log = marker not in score.log and study.table[marker].min() >= 0
-            if can_log and z[study.is_control].skew() > _STRONG_SKEW:
+            is_paper = score.variant == "paper" and marker not in score.log
+            if is_paper and z[is_control].skew() > _STRONG_SKEW:
                 found.append(
-                    f"{marker} is strongly skewed among the controls, whom the method expects to "
+                    f"{called} is strongly skewed among the controls, whom the method expects to "
                     "form an ellipse. Check for faulty values, or add it to log_markers."
                 )
     return found
 
 
-def thresholds(model: DoubleDichotomy, study: Study) -> str:
-    return " ".join(
-        f"For {name} the threshold is {number(score.threshold_)}, which makes "
-        f"{(score.predict(study.table[study.is_control]) == 1).sum():,} of the "
-        f"{score.n_controls_:,} controls positive."
-        for name, score in model.axes_.items()
-    )
+def summarise(
+    model: DoubleDichotomy, patients: pd.DataFrame, accuracy: pd.DataFrame, rates: pd.DataFrame
+) -> Summary:
+    """The report's `.answer`, `.findings`, `.next_steps` and `.methods`.
 
+    Parameters
+    ----------
+    model : a fitted `DoubleDichotomy`.
+    patients : their rows of its `score_people`.
+    accuracy : a row from `accuracy` for each score, with `who` naming its cases.
+    rates : from `agreement_table`, or empty.
 
-def drawing_notes(scores: dict[str, SeverityScore], study: Study) -> str:
-    """For a caption: where a picture shows less than the score uses."""
-    notes = ""
-    if any(len(score.markers or {}) > 2 for score in scores.values()):
-        notes += (
-            " Only a score's first two markers are drawn. Any shading holds the others at the "
-            "controls' mean, so a person's own score can differ from it."
-        )
-    return notes + thinning_note(len(study.table))
-
-
-def thinning_note(n_people: int) -> str:
-    note = f" A panel shows at most {MOST_POINTS:,} people, taken evenly."
-    return note if n_people > MOST_POINTS else ""
-
-
-def among_simulations(rates: pd.DataFrame) -> str:
-    sentences = []
-    for name, shares in rates.items():
-        paper = published_rates()[str(name), "all"]
-        low, middle, high = 100 * shares.quantile([0.025, 0.5, 0.975])
-        sentences.append(
-            f"For {name}, the median is {middle:.1f}% (central 95%: {low:.1f} to {high:.1f}), and "
-            f"{(100 * shares >= paper - 0.051).sum():,} of the {len(rates):,} cohorts reach the "
-            f"published {paper:.1f}%."
-        )
-    return " ".join(sentences)
-
-
-def beyond_simulations(rates: pd.DataFrame) -> str:
-    """Names the published rates that lie outside the central 95% of the simulated ones."""
-    outside = [
-        name
-        for name, shares in rates.items()
-        if not shares.quantile(0.025)
-        <= published_rates()[str(name), "all"] / 100
-        <= shares.quantile(0.975)
-    ]
-    if not outside:
-        return ""
-    return (
-        f"The published agreement for {listing(outside)} lies outside the central 95% of "
-        f"{len(rates):,} simulated cohorts, so Table 2's means and spreads do not account for it. "
-        "That shows a limit of the stand-in, not an error in the paper."
-    )
-
-
-def findings(
-    people: pd.DataFrame, certainty: pd.DataFrame, sweep: pd.DataFrame, study: Study
-) -> list[str]:
-    """`people` holds the patients' results; the other two are the report's tables."""
-    sizes = people["group"].value_counts(sort=False)
+    Examples
+    --------
+    >>> report.answer(summarise(model, patients, accuracies, rates).answer)  # doctest: +SKIP
+    """
+    sizes = patients["group"].value_counts(sort=False)
+    unclear = [name for name, low in accuracy["auc_low"].items() if low <= 0.5]
     groups = listing(f"{n:,} {name}" for name, n in sizes.items())
-    found = [f"The biomarkers place {count(sizes.sum(), 'patient')}: {groups}."]
-    if unplaced := len(people) - sizes.sum():
-        found[0] += f" Missing values leave {unplaced:,} without a group."
-    found += [_against_controls(name, people, study) for name in certainty.index]
-    if study.has_diagnoses:
-        rates = agreement_table(people, study.diagnosis).query("n > 0")
-        found += [_agreement(str(name), row) for name, row in rates.iterrows()]
-    if len(unsure := certainty.filter(like="resamples").columns):
-        moved = [
-            f"{row[unsure[0]]:,} of {row['Patients']:,} on {n}" for n, row in certainty.iterrows()
-        ]
-        found.append(
-            "When the controls are resampled, the number of patients who change side in over 5% "
-            f"of draws is {listing(moved)}."
+    findings = [f"The biomarkers place {count(sizes.sum(), 'patient')}: {groups}."]
+    if unplaced := len(patients) - sizes.sum():
+        findings[0] += f" Missing or outlying values leave {unplaced:,} without a group."
+    findings += [_accuracy(str(name), row) for name, row in accuracy.iterrows()]
+    findings += [_agreement(str(name), row) for name, row in rates.iterrows()]
+
+    answer = _who_is_positive(patients[list(model.axes_)].dropna() > CUT_OFF)
+    steps = ["Before naming anyone's group, see how sure it is, in people.csv."]
+    if unclear:
+        answer += (
+            f" The {listing(PATHWAYS[name] for name in unclear)} markers do not clearly set the "
+            "patients apart from the controls, so those counts may be chance."
         )
-    steady = sweep.apply(lambda moved: moved == people["group"]).all(axis=1)
-    found.append(
-        f"At every contamination tried, from {sweep.columns.min():g} to {sweep.columns.max():g}, "
-        f"{steady.sum():,} of the {sizes.sum():,} placed patients keep their group."
+        steps[0] = (
+            f"Report the interval of the AUC for {listing(unclear)}, and not its groups. Check the "
+            "markers' directions and the choice of controls, or recruit more people."
+        )
+    elif FOUR_GROUPS in rates.index:
+        answer += f" The group matches the diagnosis in {percent(rates['share'][FOUR_GROUPS])}."
+    if rates.empty and set(model.axes_) != {"CDS"}:
+        steps.append(
+            "To measure agreement with clinicians, use diagnosis_groups to say which of your "
+            "labels mean LA, AD, SIVD and MX. Some must imply a pathology, and some not."
+        )
+    steps.append("Ask whether the groups decline differently: set time_column and outcomes.")
+
+    methods = score_methods(model) + (
+        " The area under the ROC curve has DeLong's 95% interval on the logit scale. Sensitivity "
+        "and specificity have Wilson's, with specificity cross-validated in ten folds."
     )
-    return found
+    if len(rates):
+        methods += " Agreement with the diagnosis has Wilson's interval, and Cohen's kappa."
+    if n_resamples := next(iter(model.axes_.values())).n_resamples:
+        methods += (
+            " Each person's 95% interval and group probabilities come from refitting on "
+            f"{n_resamples:,} bootstrap resamples of the controls."
+        )
+    return Summary(answer, findings, steps, methods)
 
 
-def _against_controls(name: str, people: pd.DataFrame, study: Study) -> str:
-    scores = people[name].dropna()
-    positive, expected = int((scores > CUT_OFF).sum()), study.settings.contamination
-    sentence = (
-        f"{name}, the {PATHWAYS[name]} score, is positive in {positive:,} of {len(scores):,} "
-        f"patients ({percent(positive / len(scores))})."
+def _who_is_positive(positive: pd.DataFrame) -> str:
+    if positive.empty:
+        return "No patient has the markers of every score, so nobody could be given a group."
+    kinds = {
+        f"abnormal {PATHWAYS[name]} markers": column.sum() for name, column in positive.items()
+    }
+    also = ""
+    if {"VDS", "ADS"} <= set(positive):
+        vascular, alzheimer = positive["VDS"], positive["ADS"]
+        kinds = {
+            "abnormal Alzheimer's markers only": (alzheimer & ~vascular).sum(),
+            "abnormal vascular markers only": (vascular & ~alzheimer).sum(),
+            "both": (vascular & alzheimer).sum(),
+            "neither": (~vascular & ~alzheimer).sum(),
+        }
+        also = f" Cognition is abnormal in {positive['CDS'].sum():,}." if "CDS" in positive else ""
+    parts = listing(f"{n:,} {'has' if n == 1 else 'have'} {kind}" for kind, n in kinds.items())
+    return f"Of {count(len(positive), 'patient')} with every marker, {parts}.{also}"
+
+
+def _accuracy(name: str, row: pd.Series) -> str:
+    def given(measure: str, scale: int, decimals: int) -> str:
+        values = scale * row[[measure, f"{measure}_low", f"{measure}_high"]]
+        return with_interval(*values, decimals=decimals)
+
+    verb = "does not clearly separate" if row["auc_low"] <= 0.5 else "separates"
+    how = " only weakly" if row["auc_low"] > 0.5 and row["auc"] < 0.7 else ""
+    return (
+        f"{name}, the {PATHWAYS[name]} score, {verb} {row['who']} from the controls{how}: the area "
+        f"under the ROC curve (AUC) is {given('auc', 1, 2)}. At the cut-off, sensitivity is "
+        f"{given('sensitivity', 100, 0).replace(' ', '% ', 1)} and specificity "
+        f"{given('specificity', 100, 0).replace(' ', '% ', 1)}."
     )
-    if stats.binomtest(positive, len(scores), expected, alternative="greater").pvalue >= 0.05:
-        sentence += (
-            f" That is not clearly more than the {percent(expected)} of controls who lie beyond "
-            "the threshold in some direction, so it is no evidence of this pathology in the cohort."
-        )
-    return sentence
 
 
 def _agreement(name: str, row: pd.Series) -> str:
-    subject = "The quadrant" if name == FOUR_GROUPS else name
-    kappa = with_interval(*row[["kappa", "kappa_low", "kappa_high"]])
-    verdict = ", which is not clearly better than chance" * bool(
-        row["kappa_low"] <= 0 or row["kappa"] <= 0
-    )
+    is_chance = row["kappa_low"] <= 0 or row["kappa"] <= 0
     return (
-        f"{subject} agrees with the clinical diagnosis in {row['agree']:,.0f} of {row['n']:,.0f} "
-        f"patients, or {percent(row['share'], 1)} (paper: {published_rates()[name, 'all']:.1f}%)."
-        + f" Kappa is {kappa}{verdict}."
-        * pd.notna(row["kappa"])
-    )
-
-
-def on_the_open_cohort(scores: pd.Series, is_impaired: pd.Series) -> str:
-    impaired, controls = scores[is_impaired], scores[~is_impaired]
-    wins, p = stats.mannwhitneyu(impaired, controls)
-    return (
-        f"ADS is positive in {(impaired > CUT_OFF).sum()} of the {len(impaired)} impaired people "
-        f"({percent((impaired > CUT_OFF).mean())}) and in {(controls > CUT_OFF).sum()} of the "
-        f"{len(controls)} controls ({percent((controls > CUT_OFF).mean())}). An impaired person "
-        f"outscores a control in {percent(wins / len(impaired) / len(controls))} of pairs "
-        f"(Mann–Whitney {p_value(p)})."
+        f"{'The quadrant' if name == FOUR_GROUPS else name} agrees with the clinical diagnosis in "
+        f"{row['agree']:,.0f} of {row['n']:,.0f} patients, or {percent(row['share'], 1)}"
+        + (f" (paper: {row['paper']:.1%})" if pd.notna(row.get("paper")) else "")
+        + f". Kappa is {with_interval(*row[['kappa', 'kappa_low', 'kappa_high']])}"
+        + (", which is not clearly better than chance." if is_chance else ".")
     )
 
 
 def score_methods(model: DoubleDichotomy) -> str:
     first = next(iter(model.axes_.values()))
-    text = "Severity scores were computed by the method of Caprihan et al. (2021). "
-    text += " ".join(_one_score(name, score) for name, score in model.axes_.items())
-    if adjusted := [*first.covariates, *filter(None, [first.site])]:
-        text += (
-            f" Markers were adjusted for {listing(adjusted)} by linear regression in the controls."
-        )
-    return text + (
-        " Markers were converted to Z-scores on the controls, whose centre and covariance were "
-        "estimated by the reweighted minimum covariance determinant. Each person's Mahalanobis "
-        "distance was given a sign according to the markers' directions. The threshold was the "
-        f"{1 - first.contamination:g} quantile of the controls' unsigned distances. Distances were "
-        f"mapped to scores from 0 to 1, with the threshold at 0.5, by {_MAPPINGS[first.mapping]}. "
-        "Scores above 0.5 were positive. A missing value gave a missing score."
+    said = ["Severity scores were based on Caprihan et al. (2021)."]
+    said += [_one_score(name, score) for name, score in model.axes_.items()]
+    if adjusted := listing([*first.covariates, *filter(None, [first.site])]):
+        said.append(f"Markers were adjusted for {adjusted} by linear regression in the controls.")
+    shares = {"within": 1 - first.contamination, "one_sided": 1 - first.contamination / 2}
+    return " ".join(said) + (
+        f" {_VARIANTS[first.variant].format(**shares)} Distances were mapped to scores from 0 to 1 "
+        f"by {_CURVES[first.mapping]} scaled to the patients, with the threshold at 0.5. Scores "
+        "above 0.5 were positive. A missing value gave a missing score."
     )
-
-
-def methods(model: DoubleDichotomy, study: Study) -> str:
-    text = score_methods(model)
-    if len(model.axes_) == 2:
-        text += " The two scores defined four groups: cLA, cAD, cSIVD and cMX."
-    if study.has_diagnoses:
-        text += (
-            " Agreement with the clinical diagnosis is given with Wilson's 95% interval, and "
-            "Cohen's kappa with its large-sample interval."
-        )
-    if n_resamples := next(iter(model.axes_.values())).n_resamples:
-        text += (
-            " Each person's 95% interval and group probabilities come from refitting on "
-            f"{n_resamples:,} bootstrap resamples of the controls."
-        )
-    return text
 
 
 def _one_score(name: str, score: SeverityScore) -> str:
@@ -230,7 +193,9 @@ def _one_score(name: str, score: SeverityScore) -> str:
         steps = [f"{'higher' if direction > 0 else 'lower'} is worse"]
         if marker in (head_size := score.head_size or {}):
             steps.append(f"scaled to the controls' mean {head_size[marker]}")
-        markers.append(f"{marker} ({', '.join(steps + ['log10'] * (marker in score.log))})")
+        if marker in score.log_:
+            steps.append("log10" if marker in score.log else "log10, chosen by likelihood")
+        markers.append(f"{marker} ({', '.join(steps)})")
     return (
         f"The {PATHWAYS[name]} score ({name}) used {listing(markers, 20)}, with "
         f"{count(score.n_controls_, 'control')} and {count(score.n_patients_, 'patient')}."
