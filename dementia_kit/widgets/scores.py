@@ -35,7 +35,7 @@ def contamination_slider(
 
     Examples
     --------
-    >>> contamination_slider(model, study.table, study.is_control, simulated=False)  # doctest: +SKIP
+    >>> contamination_slider(model, table, is_control, simulated=False)  # doctest: +SKIP
     """
     view = _View(model, table, is_control)
 

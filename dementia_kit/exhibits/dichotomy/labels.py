@@ -29,7 +29,7 @@ def study_labels(study: Study) -> tuple[pd.Series, pd.Series]:
     ['Controls', 'LA', 'AD', 'SIVD', 'MX']
     """
     is_control, given = study.is_control, study.diagnosis
-    if given is None or given.name == study.control_column and given.nunique() <= 2:
+    if given is None or (given.name == study.control_column and given.nunique() <= 2):
         given = pd.Series("Patients", study.table.index, dtype="category")
     given = given.cat.rename_categories(str).mask(is_control)
     if groups := study.diagnosis_groups:
