@@ -1,12 +1,13 @@
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from benchmarks.calibration_cohorts import Design
 from dementia_kit import MultiLayerClustering, assess_clusters
 from dementia_kit.cohorts.bundled import open_csf_cohort
-from dementia_kit.exhibits.clustering.text import verdict
 from dementia_kit.multilayer.evidence.batches import _count_rungs, own_ladders
 from dementia_kit.multilayer.evidence.verdict import is_batch
 
@@ -45,19 +46,45 @@ def test_a_real_subgroup_on_a_coarse_scale_has_no_ladder(seed, n, steps):
     assert own_ladders(table, labels, pd.Index([0, 1, 2])).tolist() == [[], [], []]
 
 
-def test_plates_pass_both_checks_and_are_still_not_supported():
+def judge(table, labels):
+    model = MultiLayerClustering(n_rules=200, n_jobs=1, show_progress=False).fit(table)
+    model.labels_ = labels
+    return assess_clusters(model, table, n_subsamples=0, n_nulls=0)
+
+
+def test_plates_are_stable_and_set_apart_and_still_not_supported():
     rng = np.random.default_rng(0)
     plate = np.arange(210) % 3
     readings = (2 * rng.normal(size=(210, 12)) + 5 * rng.normal(size=(3, 12))[plate]).round()
-    readings[:, :4] = (1.5 * rng.normal(size=(210, 4))).round() + plate[:, None] / 3
+    shifts = rng.permuted(np.tile([[0], [1], [2]], 6), axis=0)[plate]
+    readings[:, :6] = (1.5 * rng.normal(size=(210, 6))).round() + shifts * 4 / 3
     table = pd.DataFrame(readings).add_prefix("x")
     model = MultiLayerClustering(n_rules=1000, variant="refined", n_jobs=1).fit(table)
     clusters = assess_clusters(model, table, n_subsamples=3, n_nulls=19)
-    assert (clusters["p_value"] <= 0.05).all() and (clusters["stability"] > 0.9).all()
+    assert (clusters["separation"] > 2).all() and (clusters["stability"] > 0.9).all()
     assert clusters["verdict"].tolist() == ["not supported: looks like a batch"] * 3
-    assert not clusters["supported"].any()
-    assert set(clusters["batch_marks"].sum()) == {"x0", "x1", "x2", "x3"}
-    assert "Clusters 0, 1 and 2 are probably made by the measuring" in verdict(clusters)
+    assert set(clusters["kind"]) == {"site"} and not clusters["supported"].any()
+    assert set(clusters["batch_marks"].sum()) == set(table.columns[:6])
+
+
+def test_marks_on_attributes_that_a_cluster_does_not_depend_on_are_no_veto():
+    table, _, groups = Design(600, (6, 6), shift=3).draw(0)
+    noise = np.random.default_rng(0).normal(size=(600, 4))
+    table[list("abcd")] = (1.5 * noise).round() + (groups == 0)[:, None] / 3
+    clusters = judge(table, groups)
+    assert len(clusters.loc[0, "batch_marks"]) >= 3
+    assert not is_batch(clusters).any()
+
+
+@pytest.mark.parametrize("decimals", [1, 2, 10])
+def test_a_subtype_that_skips_items_is_no_batch(decimals):
+    table, _, groups = Design(900, (6, 6), shift=3).draw(0)
+    rng, is_member = np.random.default_rng(0), (groups >= 0)[:, None]
+    for name in "abcdef":
+        items = rng.normal(1.5 + 0.5 * is_member + rng.normal(0, 0.5, (900, 1)), 0.8, (900, 4))
+        items = pd.DataFrame(items.round().clip(0, 4)).mask(rng.random((900, 4)) < 0.3 * is_member)
+        table[name] = items.mean(axis=1).round(decimals)
+    assert is_batch(judge(table, np.where(groups >= 0, 0, -1))).tolist() == [False]
 
 
 def test_the_open_cohorts_clusters_are_batches_and_its_diagnoses_are_not():

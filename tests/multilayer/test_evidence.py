@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.calibration_cohorts import Design
+from benchmarks.designs import rare_subtype
 from dementia_kit import InputError, MultiLayerClustering, assess_clusters, load_model
-from dementia_kit.multilayer.evidence import verdict as evidence
+from dementia_kit.multilayer.evidence import stability, verdict
 from dementia_kit.multilayer.evidence.significance import p_values
 from dementia_kit.multilayer.evidence.stability import Subsample, bands, summarise
 from dementia_kit.multilayer.evidence.verdict import gather_evidence
@@ -36,7 +37,8 @@ def test_the_planted_subgroups_are_supported_and_the_ends_of_the_continuum_are_n
     matches = best_matches(groups, model.labels_)["match"]
     assert set(found.clusters.index[found.clusters["supported"]]) == set(matches)
     assert (found.clusters.loc[matches, "p_value"] == 1 / 20).all()
-    assert "not supported: stable, but not set apart" in set(found.clusters["verdict"])
+    assert found.clusters["supported"].equals(found.clusters["kind"] == "subtype")
+    assert "not supported: a stage of severity" in set(found.clusters["verdict"])
     assert "5 reclustered subsamples of 400 people" in found.method
     assert "19 reclustered null cohorts" in found.method
 
@@ -65,15 +67,56 @@ def test_neither_row_order_nor_column_order_nor_threads_change_anything(planted)
 )
 def test_a_continuum_has_no_supported_cluster(design, variant):
     table, layers, _ = replace(design, n_people=500).draw(0)
-    clusters = assess_clusters(fit(table, layers, variant=variant), table, n_subsamples=1)
+    model = fit(table, layers, variant=variant)
+    if variant == "refined":  # which may rightly find none, and so leave nothing to judge
+        model.labels_ = pd.qcut(table.select_dtypes(float).rank().mean(axis=1), 3).cat.codes.values
+    clusters = assess_clusters(model, table, n_subsamples=1)
+    assert len(clusters) >= 3
     assert (clusters["p_value"] > 0.05).all()
     assert not clusters["supported"].any()
 
 
 def test_large_classes_in_an_array_are_supported_by_the_refined_variant():
-    points = np.random.default_rng(0).normal(size=(150, 6)) + np.repeat([0, 4, 8], 50)[:, None]
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(150, 9)) + rng.normal(size=(150, 1))
+    points += 4 * np.kron(np.eye(3), np.ones((50, 3)))
     clusters = assess_clusters(fit(points, variant="refined"), points, **QUICK)
     assert clusters.loc[clusters["supported"], "size"].tolist() == pytest.approx([50] * 3, abs=3)
+
+
+@pytest.mark.parametrize("factor", [1000, -0.5])
+def test_a_rescaled_copy_of_a_column_changes_nothing(planted, factor):
+    table, model, _, found = planted
+    table = table.assign(copy=factor * table["x0"])
+    layers = model.layers | {"biological": [*model.layers["biological"], "copy"]}
+    again = gather_evidence(fit(table, layers), table, **QUICK)
+    pd.testing.assert_frame_equal(again.clusters, found.clusters)
+
+
+def test_people_with_nearly_nothing_measured_are_set_aside():
+    table, layers, groups = Design(300, (6, 6), shift=2).draw(0)
+    sparse = pd.concat([table, table[["x11"]][:40], table[layers["clinical"]][:20]])
+    found = []
+    for people in table, sparse:
+        model = fit(people, layers)
+        model.labels_ = np.append(groups, [-1] * (len(people) - 300))
+        found.append(gather_evidence(model, people, n_subsamples=0, n_nulls=0))
+    assert [evidence.n_set_aside for evidence in found] == [0, 60]
+    assert found[1].set_aside.tolist() == [False] * 300 + [True] * 60
+    assert "set aside 60 people" in found[1].method
+    pd.testing.assert_frame_equal(found[0].clusters, found[1].clusters)
+
+
+def test_a_rare_subtype_is_tested_among_its_neighbours_and_the_severe_end_is_not(monkeypatch):
+    design = rare_subtype(0, 20_000)
+    for module in stability, verdict:
+        monkeypatch.setattr(module, "MOST_PEOPLE", 1000)
+    model = fit(design.table, design.layers, variant="refined")
+    is_severe = design.severity.rank(ascending=False) <= 40
+    model.labels_ = np.select([design.truth == 0, is_severe], [0, 1], -1)
+    found = gather_evidence(model, design.table, n_subsamples=2, n_nulls=19)
+    assert found.clusters["supported"].tolist() == [True, False]
+    assert found.membership[design.truth == 0].mean() > 0.8
 
 
 @pytest.mark.parametrize("counts", [(0, 0), (2, 0), (0, 19)])
@@ -87,7 +130,8 @@ def test_without_both_checks_nothing_is_supported(planted, counts):
 def test_a_large_cohort_is_refitted_in_part_and_everyone_gets_a_share(planted, monkeypatch):
     table, model, groups, whole = planted
     sizes, real_fit = set(), MultiLayerClustering.fit
-    monkeypatch.setattr(evidence, "MOST_PEOPLE", 240)
+    for module in stability, verdict:
+        monkeypatch.setattr(module, "MOST_PEOPLE", 240)
     monkeypatch.setattr(
         MultiLayerClustering, "fit", lambda m, x: sizes.add(len(x)) or real_fit(m, x)
     )
@@ -96,7 +140,7 @@ def test_a_large_cohort_is_refitted_in_part_and_everyone_gets_a_share(planted, m
     assert found.membership[np.isin(model.labels_, found.clusters.index)].notna().all()
     assert (found.clusters["p_value"] <= 0.05).equals(whole.clusters["supported"].rename("p_value"))
     assert found.membership[groups >= 0].mean() > 0.7
-    assert "among 240 people drawn at random" in found.method
+    assert "at most 240 people" in found.method
 
 
 def test_columns_that_a_subsample_empties_do_not_stop_it():
@@ -104,9 +148,9 @@ def test_columns_that_a_subsample_empties_do_not_stop_it():
     table[["x0", "x1"]] += np.repeat([0, 6], 20)[:, None]
     table.loc[1:, "x3"] = table.loc[2:, "x4"] = np.nan
     model = fit(table, {"a": ["x0", "x1", "x3", "x4"]})
-    assert assess_clusters(model, table)["stability"].between(0, 1).all()
+    assert assess_clusters(model, table)["stability"].between(0, 1).mean() == 1
     model = fit(table, {"a": ["x0", "x1"], "b": ["x2", "x4"]})
-    assert assess_clusters(model, table)["stability"].between(0, 1).all()
+    assert assess_clusters(model, table)["stability"].between(0, 1).mean() == 1
 
 
 def test_no_cluster_is_a_result():
@@ -127,6 +171,8 @@ def test_no_cluster_is_a_result():
         ({"n_nulls": -1}, "`n_nulls` must be"),
         ({"n_subsamples": 2.5}, "`n_subsamples` must be"),
         ({"random_state": None}, "seed"),
+        ({"site": "sight"}, "sight"),
+        ({"is_control": [True]}, "is_control"),
     ],
 )
 def test_bad_settings_are_refused(planted, settings, message):
@@ -150,8 +196,8 @@ def test_stability_and_shares_on_an_example_worked_by_hand():
     labels = np.array([0, 0, 0, 1, 1, -1])
     first = Subsample(np.array([0, 1, 2, 3, 5]), np.array([4, 4, -1, -1, np.nan, 4]))
     second = Subsample(np.array([0, 1, 3, 4, 5]), np.array([1, 1, np.nan, 0, 0, -1]))
-    stability, shares = summarise(labels, [first, second])
-    assert stability.to_dict() == {0: (2 / 4 + 1) / 2, 1: (0 + 1) / 2}
+    overlaps, shares = summarise(labels, [first, second])
+    assert overlaps.to_dict() == {0: (2 / 4 + 1) / 2, 1: (0 + 1) / 2}
     np.testing.assert_array_equal(shares, [1, 1, 0, 0.5, 1, np.nan])
 
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from dementia_kit import MultiLayerClustering
+from dementia_kit import InputError, MultiLayerClustering
 from dementia_kit.multilayer.columns import unusable_columns
-from dementia_kit.multilayer.copies import near_copies
+from dementia_kit.multilayer.copies import copies_outside, near_copies
 from dementia_kit.multilayer.descriptions import describe_clusters
 from dementia_kit.multilayer.explanations import effect_sizes, outside_links, survival
 
@@ -102,6 +102,7 @@ def test_identifiers_dates_and_free_text_are_never_printed():
         "seen": np.repeat(["2020-01-05", "3 March 2021"], 50),
         "when": pd.to_datetime(np.repeat(["2020-01-05", "2021-03-03"], 50)),
         "LastName": np.repeat(["first family", "second family"], 50),
+        "Client": np.repeat([f"Person {i}" for i in range(10)], 10),
         "story": np.repeat(["a long sentence " * 5, "another"], 50),
         "Nr.": rng.choice(10**5, 100, replace=False),
         "row": np.arange(100),
@@ -156,3 +157,27 @@ def test_a_cluster_survives_only_while_its_attributes_do():
     assert survival(model, table, random_state=1)[planted] > 0.7
     assert survival(model, table, without=list("abcde"))[planted] < 0.3
     assert survival(model, table, without=list(table)).isna().all()
+    with pytest.raises(InputError, match="refnied"):
+        survival(model, table, variant="refnied")
+    with pytest.raises(InputError, match="aa"):
+        survival(model, table, without=["aa"])
+    with pytest.raises(InputError, match="'a'"):
+        survival(model, table.drop(columns="a"))
+
+
+def test_a_diagnosis_or_a_site_is_no_copy_however_much_it_repeats():
+    table, _ = noise(8)
+    table["row"] = table.index
+    table["site"] = table["ward"] = (table.index // 50).map(str)
+    table["DX"] = table["stage"] = table["grade"] = pd.qcut(table["a"], 5, labels=False)
+    others = ["row", "site", "ward", "DX", "stage", "grade"]
+    assert copies_outside(table, list("abcd"), others, keep=["stage"]) == ["grade"]
+
+
+def test_ordered_labels_count_as_their_ranks():
+    table, _ = noise(9)
+    table["braak"] = pd.qcut(table["a"], 6, labels=["0", "I", "II", "III", "IV", "V"])
+    labels, ranks = (table["a"] > 0).to_numpy() - 1, table["braak"].cat.codes
+    [p_value] = outside_links(table, labels, [0], ["braak"])["p_value"]
+    assert p_value / stats.mannwhitneyu(ranks[labels == 0], ranks[labels < 0]).pvalue == 1
+    assert near_copies(table, list(table))["repeats"].to_dict() == {"braak": ["a"]}
