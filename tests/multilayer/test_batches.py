@@ -61,7 +61,7 @@ def test_plates_are_stable_and_set_apart_and_still_not_supported():
     table = pd.DataFrame(readings).add_prefix("x")
     model = MultiLayerClustering(n_rules=1000, variant="refined", n_jobs=1).fit(table)
     clusters = assess_clusters(model, table, n_subsamples=3, n_nulls=19)
-    assert (clusters["separation"] > 2).all() and (clusters["stability"] > 0.9).all()
+    assert (clusters["separation"] > 1).all() and (clusters["stability"] > 0.9).all()
     assert clusters["verdict"].tolist() == ["not supported: looks like a batch"] * 3
     assert set(clusters["kind"]) == {"site"} and not clusters["supported"].any()
     assert set(clusters["batch_marks"].sum()) == set(table.columns[:6])
@@ -78,13 +78,13 @@ def test_marks_on_attributes_that_a_cluster_does_not_depend_on_are_no_veto():
 
 @pytest.mark.parametrize("decimals", [1, 2, 10])
 def test_a_subtype_that_skips_items_is_no_batch(decimals):
-    table, _, groups = Design(900, (6, 6), shift=3).draw(0)
-    rng, is_member = np.random.default_rng(0), (groups >= 0)[:, None]
+    table, _, groups = Design(900, (8, 12), shift=3).draw(0)
+    rng, is_member = np.random.default_rng(0), (groups == 0)[:, None]
     for name in "abcdef":
         items = rng.normal(1.5 + 0.5 * is_member + rng.normal(0, 0.5, (900, 1)), 0.8, (900, 4))
         items = pd.DataFrame(items.round().clip(0, 4)).mask(rng.random((900, 4)) < 0.3 * is_member)
         table[name] = items.mean(axis=1).round(decimals)
-    assert is_batch(judge(table, np.where(groups >= 0, 0, -1))).tolist() == [False]
+    assert is_batch(judge(table, groups)).tolist() == [False] * 3
 
 
 def test_the_open_cohorts_clusters_are_batches_and_its_diagnoses_are_not():

@@ -99,7 +99,7 @@ def test_people_with_nearly_nothing_measured_are_set_aside():
     found = []
     for people in table, sparse:
         model = fit(people, layers)
-        model.labels_ = np.append(groups, [-1] * (len(people) - 300))
+        model.labels_ = np.append(groups, np.full(len(people) - 300, -1))
         found.append(gather_evidence(model, people, n_subsamples=0, n_nulls=0))
     assert [evidence.n_set_aside for evidence in found] == [0, 60]
     assert found[1].set_aside.tolist() == [False] * 300 + [True] * 60
@@ -147,10 +147,10 @@ def test_columns_that_a_subsample_empties_do_not_stop_it():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 5))).add_prefix("x")
     table[["x0", "x1"]] += np.repeat([0, 6], 20)[:, None]
     table.loc[1:, "x3"] = table.loc[2:, "x4"] = np.nan
-    model = fit(table, {"a": ["x0", "x1", "x3", "x4"]})
-    assert assess_clusters(model, table)["stability"].between(0, 1).mean() == 1
-    model = fit(table, {"a": ["x0", "x1"], "b": ["x2", "x4"]})
-    assert assess_clusters(model, table)["stability"].between(0, 1).mean() == 1
+    for layers in {"a": ["x0", "x1", "x3", "x4"]}, {"a": ["x0", "x1"], "b": ["x2", "x4"]}:
+        model = fit(table, layers)
+        model.labels_ = np.repeat([0, 1], 20)
+        assert assess_clusters(model, table)["stability"].between(0, 1).tolist() == [True, True]
 
 
 def test_no_cluster_is_a_result():

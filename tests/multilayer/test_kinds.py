@@ -55,8 +55,10 @@ def test_a_slice_of_the_cases_cannot_borrow_their_valley(size, kinds):
 
 
 def test_the_middle_of_a_cascade_is_a_stage_though_valleys_lie_on_both_sides():
-    step = np.arange(400) % 3
-    table = slope(0, 5 * (step[:, None] > np.resize([0, 1], 12)))
+    rng = np.random.default_rng(0)
+    severity = rng.uniform(0, 3, (400, 1))
+    values = severity + 5 * (severity > np.resize([1, 2], 12)) + rng.normal(size=(400, 12))
+    table, step = pd.DataFrame(values, columns=ATTRIBUTES), severity[:, 0].astype(int)
     found = judge(table, step)
     assert (found["separation"] > 1).all() and set(found["kind"]) == {"stage"}
 

@@ -64,11 +64,11 @@ def _tied(values: pd.Series) -> float:
 
 
 def _is_mean_of_items(values: np.ndarray) -> bool:
-    """Simple fractions with no common denominator. Those who skip items get some of their own."""
+    """Simple fractions on no one ladder, such as thirds among quarters, come of skipped items."""
     decimals = next((d for d in (2, 3) if np.allclose(values, values.round(d), 0, 1e-9)), 4)
     items = np.arange(1, _MOST_ITEMS + 1)[:, None]
     fits = np.abs((values * items).round() / items - values) <= 0.501 * 10.0**-decimals
-    return bool(fits.any(axis=0).all() and not fits.all(axis=1).any())
+    return bool(fits.any(axis=0).all() and not fits[fits.argmax(axis=0).max()].all())
 
 
 def _count_rungs(members: np.ndarray, people: np.ndarray) -> np.ndarray:

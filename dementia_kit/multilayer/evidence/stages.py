@@ -9,9 +9,10 @@ import numpy as np
 
 from dementia_kit.multilayer.prediction import MIN_CLUSTER
 
-MOST_STRAY = 1.0  # how far a stage may lie outside its neighbours, in standard deviations
+_MOST_STRAY = 1.0  # how far a stage may lie outside its neighbours, in standard deviations
 _STANDARD_ERRORS = 2  # are forgiven on each attribute
 _FEWEST_NEIGHBOURS = 15
+_LEAST_VARIANCE = 0.05  # or an attribute on which both are at a floor would decide
 _OPPOSED = 0.75
 _QUIET_SHARE = 1 / 3  # of the main axis
 _MOST_OF_END = 0.6
@@ -21,26 +22,36 @@ _LEAST_RANGE = 0.6  # of the other people's
 def is_stage(points: np.ndarray, severity: np.ndarray, group: np.ndarray, is_apart: bool) -> bool:
     if min(group.sum(), (~group).sum()) < MIN_CLUSTER:
         return False
-    if is_apart and (_agreement(points, group) < _OPPOSED or _runs_beside(points, severity, group)):
+    neighbours = _neighbours(severity, group)
+    if _stray(points * np.sign(severity @ points), group, neighbours) >= _MOST_STRAY:
         return False
-    return stray(points, severity, group) < MOST_STRAY
+    # A group beyond a valley may itself have drawn the main axis towards it, and so lie at its end.
+    if is_apart and len(neighbours) < 2:
+        return _agreement(points, group) >= _OPPOSED and not _runs_beside(points, severity, group)
+    return True
 
 
-def stray(points: np.ndarray, severity: np.ndarray, group: np.ndarray) -> float:
-    """The distance from the group's mean to the box between its neighbours in `severity`."""
-    worsening = np.sign(severity @ points)
-    members, others = points[group], np.flatnonzero(~group)
-    lead = severity[others] - np.median(severity[group])
-    outside = np.zeros(points.shape[1])
-    for side in -1, 1:
-        there = others[np.argsort(side * lead, kind="stable")][(side * lead <= 0).sum() :]
-        # A few beyond the end of the cohort are there by the error in their severity.
-        if len(there) >= max(MIN_CLUSTER, min(len(members), len(others)) / 4):
-            near = points[there[: max(len(members), _FEWEST_NEIGHBOURS)]]
-            spread = np.sqrt((members.var(axis=0) + near.var(axis=0)) / 2 + 0.05)
-            beyond = side * worsening * (members.mean(axis=0) - near.mean(axis=0)) / spread
-            error = np.sqrt(1 / len(members) + 1 / len(near))
-            outside = np.maximum(outside, beyond - _STANDARD_ERRORS * error)
+def _neighbours(severity: np.ndarray, group: np.ndarray) -> dict[int, np.ndarray]:
+    """The others who are next below (−1) and next above (1) the group's median severity."""
+    others, size = np.flatnonzero(~group), group.sum()
+    others = others[np.argsort(severity[others], kind="stable")]
+    below, above = np.split(others, [severity[others].searchsorted(np.median(severity[group]))])
+    # A few beyond the end of the cohort are there by the error in their severity.
+    fewest = max(MIN_CLUSTER, min(size, len(others)) / 4)
+    sides = {-1: below[::-1], 1: above}
+    most = max(size, _FEWEST_NEIGHBOURS)
+    return {side: rows[:most] for side, rows in sides.items() if len(rows) >= fewest}
+
+
+def _stray(worsening: np.ndarray, group: np.ndarray, neighbours: dict[int, np.ndarray]) -> float:
+    """The distance from the group's mean to the box between its neighbours' means."""
+    members, outside = worsening[group], np.zeros(worsening.shape[1])
+    for side, rows in neighbours.items():
+        near = worsening[rows]
+        spread = np.sqrt((members.var(axis=0) + near.var(axis=0)) / 2 + _LEAST_VARIANCE)
+        beyond = side * (members.mean(axis=0) - near.mean(axis=0)) / spread
+        error = np.sqrt(1 / len(members) + 1 / len(near))
+        outside = np.maximum(outside, beyond - _STANDARD_ERRORS * error)
     return float(np.linalg.norm(outside))
 
 
