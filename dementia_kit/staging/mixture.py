@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from dementia_kit.staging.orders import Shape, courses, swap_neighbours
 from dementia_kit.staging.people import tally_gaps, weigh
 
-_BLOCK = 2048  # people at a time, so that no table of people by states outgrows the cache
+_BLOCK = 1024  # people at a time, so that no table of people by states outgrows the cache
 _LAPS = 8
 _PRIOR_PEOPLE = 10  # the weight with which the noise, floors and ceilings hold to their start
 _EVEN_PART = 0.1  # of the stages' shares, so that no stage is ruled out for a new person
@@ -73,8 +73,8 @@ class Mixture:
         return np.log(priors) + (log_det - (self.means * self.pulls).sum(axis=0)) / 2
 
     def weigh(self, values: np.ndarray, is_gap: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each person's probability of each state, and log-likelihood up to a constant."""
-        weights = values @ self.pulls
+        """Each state's probability for each person, and their log-likelihoods up to a constant."""
+        weights = self.pulls.T @ values.T
         return weights, weigh(weights, self._bases, values, is_gap, self.precision, self.pulls)
 
     def log_likelihood(self, people: People) -> float:
@@ -104,8 +104,8 @@ class Mixture:
         products = people.products.copy()
         for values, is_gap in people.blocks():
             weights = self.weigh(values, is_gap)[0]
-            counts += weights.sum(axis=0)
-            sums += values.T @ weights
+            counts += weights.sum(axis=1)
+            sums += (weights @ values).T
             tally_gaps(weights, values, is_gap, self.precision, self.pulls, sums, products)
         by_subtype = counts.reshape(len(self.orders), -1) + 1e-9
         orders = self.swapped(counts, sums, np.zeros((_LAPS, *self.orders.shape)))

@@ -17,7 +17,7 @@ from dementia_kit.staging.search import add_subtypes
 from dementia_kit.stats.resampling import run_refits
 from dementia_kit.stats.workers import Workers
 
-N_FOLDS, LEVEL = 5, 0.005
+N_FOLDS, LEVEL = 5, 0.01
 LEAST_DISTANCE = 3  # in SDs of the noise: routes that are nearer can leave no clear valley
 BAND = 0.25  # to each side of a route or of the middle, as a share of the way between the routes
 _STARTS = 10
@@ -70,7 +70,7 @@ def _places(model: Mixture, people: People) -> list[np.ndarray]:
         route = model.with_orders(order[None])
         weights, own = route.weigh(people.values, people.is_gap)
         logs.append(own)
-        nearest.append(weights @ route.means.T)
+        nearest.append((route.means @ weights).T)
     places, best = [], np.argmax(logs, axis=0)
     for a, b in combinations(range(len(logs)), 2):
         step = (nearest[b] - nearest[a]) * ~people.is_gap

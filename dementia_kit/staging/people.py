@@ -1,7 +1,8 @@
 """Kernels on people: how likely each state is for each person, and what their gaps may hold.
 
 `values` has a row a person, with 0 in each gap. `pulls` is the noise's precision times the states'
-means. A gap is integrated out exactly, at a cost that grows only with that person's gaps.
+means, and `weights` has a row a state. A gap is integrated out exactly, at a cost that grows
+only with that person's gaps.
 """
 
 import numpy as np
@@ -21,52 +22,49 @@ def weigh(
     precision: np.ndarray,
     pulls: np.ndarray,
 ) -> np.ndarray:
-    """Turn `weights` from `values @ pulls` into each state's probability, in place.
+    """Turn `weights` from `pulls.T @ values.T` into each state's probability, in place.
 
     `bases` is each state's log density at zero, plus its log prior. Returns each person's
     log-likelihood, but for the term -½ xᵀ precision x.
     """
     gaps, spread, guesses, residuals = _room(pulls)
-    logs = np.zeros(len(values))
-    for person in range(len(values)):
-        row = weights[person]
-        for state in range(len(row)):
-            row[state] += bases[state]
+    n_states, n_people = weights.shape
+    logs, totals, bests = np.zeros(n_people), np.zeros(n_people), np.full(n_people, -np.inf)
+    for person in range(n_people):
         n_gaps = _find_gaps(is_gap[person], gaps)
-        if n_gaps:
-            log_det = _invert(precision, gaps[:n_gaps], spread)
-            logs[person] = (n_gaps * _LOG_2PI - log_det) / 2
-            _guess(values[person], gaps[:n_gaps], precision, pulls, spread, residuals, guesses)
-            for gap in range(n_gaps):
-                for state in range(len(row)):
-                    row[state] += residuals[gap, state] * guesses[gap, state] / 2
-        best = row[0]
-        for state in range(len(row)):
-            best = max(best, row[state])
-        for state in range(len(row)):
-            row[state] = max(row[state] - best, _LEAST_LOG)
-        logs[person] += best
-    _exp(weights.reshape(-1))
-    for person in range(len(values)):
-        row, total = weights[person], 0.0
-        for state in range(len(row)):
-            total += row[state]
-        for state in range(len(row)):
-            row[state] *= 1 / total
-        logs[person] += np.log(total)
+        if not n_gaps:
+            continue
+        logs[person] = (n_gaps * _LOG_2PI - _invert(precision, gaps[:n_gaps], spread)) / 2
+        _guess(values[person], gaps[:n_gaps], precision, pulls, spread, residuals, guesses)
+        for gap in range(n_gaps):
+            for state in range(n_states):
+                weights[state, person] += residuals[gap, state] * guesses[gap, state] / 2
+    for state in range(n_states):
+        row, base = weights[state], bases[state]
+        for person in range(n_people):
+            bests[person] = max(bests[person], row[person] + base)
+    for state in range(n_states):
+        row, base = weights[state], bases[state]
+        for person in range(n_people):
+            row[person] = _exp(max(row[person] + base - bests[person], _LEAST_LOG))
+            totals[person] += row[person]
+    for person in range(n_people):
+        logs[person] += bests[person] + np.log(totals[person])
+        totals[person] = 1 / totals[person]
+    for state in range(n_states):
+        row = weights[state]
+        for person in range(n_people):
+            row[person] *= totals[person]
     return logs
 
 
 @subroutine
-def _exp(values: np.ndarray) -> None:
+def _exp(power: float) -> float:
     """exp(x / 256) ** 256, to 12 digits. Unlike the library's, it runs on many values at once."""
-    for at in range(len(values)):
-        x = values[at] / 256
-        y = 1 / 720 + x * (1 / 5040 + x * (1 / 40320 + x * (1 / 362880)))
-        y = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * y)))))
-        for _ in range(8):
-            y *= y
-        values[at] = y
+    x = power / 256
+    y = 1 / 720 + x * (1 / 5040 + x * (1 / 40320 + x * (1 / 362880)))
+    y = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * y)))))
+    return (((y**2) ** 4) ** 4) ** 8
 
 
 @kernel
@@ -89,15 +87,15 @@ def tally_gaps(
         for gap in range(n_gaps):
             marker, mean = gaps[gap], 0.0
             for state in range(sums.shape[1]):
-                sums[marker, state] += weights[person, state] * guesses[gap, state]
-                mean += weights[person, state] * guesses[gap, state]
+                sums[marker, state] += weights[state, person] * guesses[gap, state]
+                mean += weights[state, person] * guesses[gap, state]
             for other in range(len(products)):
                 products[marker, other] += mean * values[person, other]
                 products[other, marker] += mean * values[person, other]
             for second in range(n_gaps):
                 product = spread[gap, second]
                 for state in range(sums.shape[1]):
-                    product += weights[person, state] * guesses[gap, state] * guesses[second, state]
+                    product += weights[state, person] * guesses[gap, state] * guesses[second, state]
                 products[marker, gaps[second]] += product
 
 
@@ -118,10 +116,10 @@ def draw_states(
     gaps, spread, guesses, residuals = _room(pulls)
     counts, sums, n_used = np.zeros(pulls.shape[1]), np.zeros_like(pulls), 0
     for person in range(len(values)):
-        state, passed = 0, weights[person, 0]
+        state, passed = 0, weights[0, person]
         while passed < uniforms[person] and state < len(counts) - 1:
             state += 1
-            passed += weights[person, state]
+            passed += weights[state, person]
         counts[state] += 1
         for marker in range(len(sums)):
             sums[marker, state] += values[person, marker]

@@ -15,7 +15,7 @@ def place(
     model: Mixture, draws: list[Mixture], values: np.ndarray, is_gap: np.ndarray
 ) -> pd.DataFrame:
     weights = sum(draw.weigh(values, is_gap)[0] for draw in draws) / len(draws)
-    joint = np.reshape(weights, (len(values), len(model.orders), len(model.stage_shares)))
+    joint = np.transpose(weights).reshape((len(values), len(model.orders), len(model.stage_shares)))
     by_subtype, by_stage, rows = joint.sum(axis=2), joint.sum(axis=1), np.arange(len(values))
     ranked = np.argsort(-by_subtype, axis=1, kind="stable")
     low, median, high = ((by_stage.cumsum(axis=1) < q).sum(axis=1) for q in (0.05, 0.5, 0.95))

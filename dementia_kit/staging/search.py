@@ -36,7 +36,8 @@ def best_model(
     def finish(random: np.random.Generator) -> Mixture:
         return polished(wandered(model, some, _LONG_WALK, random), some)
 
-    for randoms in np.random.default_rng([seed, 0, 1]).spawn(_ROUNDS):
+    # The refined model relearns more than its orders, and the last decimals hardly matter to it.
+    for randoms in np.random.default_rng([seed, 0, 1]).spawn(1 if model.is_refined else _ROUNDS):
         finished = workers.map("Finishing", finish, randoms.spawn(_WALKS))
         model = likeliest([model, *finished], some)
     if len(everyone) > len(some):
