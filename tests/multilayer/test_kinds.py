@@ -115,3 +115,9 @@ def test_the_clusters_of_a_real_proteome_are_its_sites(outside_data):
     model = MultiLayerClustering(layers, variant="refined").fit(table)
     clusters = assess_clusters(model, table, n_subsamples=1)
     assert set(clusters.loc[clusters["separation"] >= 1, "kind"]) == {"site"}
+
+
+def test_an_axis_on_which_controls_and_patients_lie_alike_is_not_severity():
+    table, is_control = slope(0, 6 * GROUP[:, None]), np.arange(400) % 2
+    assert set(judge(table.assign(diagnosis=is_control), GROUP)["kind"]) == {"stage"}
+    assert set(judge(table, GROUP, is_control=is_control)["kind"]) == {"open"}

@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 
 from dementia_kit.multilayer.evidence.batches import is_made_by_marks, own_ladders
-from dementia_kit.multilayer.evidence.known import Known, pooled
+from dementia_kit.multilayer.evidence.known import CONTROL, Known, pooled
 from dementia_kit.multilayer.evidence.separation import LEAST_SEPARATION, Space
 from dementia_kit.multilayer.evidence.stages import is_stage
 from dementia_kit.multilayer.prediction import MIN_CLUSTER
 
 SAME_SPLIT = 0.6  # the share of the variance in membership that a column has to explain
 _KEPT_DEPTH = 0.5  # of a valley, once the sites' means are taken out
-_UNEVEN = 0.25
-_LEAST_LINK = 0.05  # the share of the main axis that a diagnosis explains, if that is severity
+_UNEVEN = 0.25  # a cluster that is spread over the sites more evenly than this is not their doing
+_LEAST_LINK = 0.05  # the share of the main axis that being a control explains, if it is severity
+_FEWEST_TO_TELL = 0.2  # of the cohort
 
 
 def explain(
@@ -26,10 +27,9 @@ def explain(
     the column so named.
     """
     within = {name: space.within(pooled(codes)) for name, codes in known.site.items()}
-    points = next(iter(within.values()), space).points
-    main_axis = points @ next(iter(within.values()), space).axes[0]
-    links = [explained(main_axis, codes) for _, codes in known.diagnosis.items() if codes.max() > 0]
-    is_severity = max(links, default=1) >= _LEAST_LINK
+    pooled_sites = next(iter(within.values()), space)
+    points, main_axis = pooled_sites.points, pooled_sites.points @ pooled_sites.axes[0]
+    is_severity = _may_be_severity(main_axis, known.diagnosis.get(CONTROL))
     marks = own_ladders(people, labels, clusters)
 
     def judge(cluster: int) -> tuple[float, str, Hashable | None]:
@@ -69,6 +69,13 @@ def explained(values: np.ndarray, codes: pd.Series) -> float:
         return 0.0
     residuals = values - (np.bincount(levels, values) / sizes.clip(min=1))[levels]
     return float(1 - residuals @ residuals / spare / values.var(ddof=1))
+
+
+def _may_be_severity(main_axis: np.ndarray, is_control: pd.Series | None) -> bool:
+    """Not if there are enough controls and patients to tell, and they lie alike along it."""
+    if is_control is None or not _FEWEST_TO_TELL <= is_control.mean() <= 1 - _FEWEST_TO_TELL:
+        return True
+    return explained(main_axis, is_control) >= _LEAST_LINK
 
 
 def _unevenness(group: np.ndarray, codes: pd.Series) -> float:
