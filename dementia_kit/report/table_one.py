@@ -89,11 +89,13 @@ def _largest_difference(means: pd.Series, variances: pd.Series) -> float:
     return (gaps / np.sqrt((variances.to_numpy()[first] + variances.to_numpy()[second]) / 2)).max()
 
 
-def _cell(row: pd.Series, *, is_level: bool) -> str:
+def _cell(row: pd.Series, spread: float, *, is_level: bool) -> str:
+    """Means are rounded alike along a row, to two digits of its usual `spread`."""
     if row["measured"] < SMALLEST_GROUP or (not is_level and np.isnan(row["mean"])):
         return wording.MISSING
     if not is_level:
-        return f"{wording.number(row['mean'])} ({wording.number(row['sd'])})"
+        decimals = max(0, 1 - int(np.floor(np.log10(spread)))) if spread > 0 else 2
+        return f"{row['mean']:z,.{decimals}f} ({row['sd']:,.{decimals}f})".replace("-", "−")
     if not np.isnan(row["count"]):
         return f"{row['count']:,.0f} ({wording.percent(row['share'])})"
     return f"< {SMALLEST_GROUP}" if np.isnan(row["at_least"]) else f"≥ {row['at_least']:,.0f}"

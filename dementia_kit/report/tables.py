@@ -16,7 +16,8 @@ Formats = Mapping[Any, str | Callable[[Any], str]]
 _P_COLUMN = re.compile(r"p([-_ ]val(ue)?)?", re.IGNORECASE)
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r"[+-]\d*\.?\d+([eE][+-]?\d+)?%?")
-_LONGEST_UNWRAPPED, _WIDEST_ON_A_PHONE = 28, 44  # characters
+_LONGEST_UNWRAPPED, _WIDEST_ON_A_PHONE = 28, 42  # characters
+_MOST_CARDS_OF_NUMBERS = 8
 
 
 def to_html(frame: pd.DataFrame, formats: Formats | None = None) -> str:
@@ -29,10 +30,7 @@ def to_html(frame: pd.DataFrame, formats: Formats | None = None) -> str:
         "<tr>" + "".join(map(_cell, row, kinds, names)) + "</tr>"
         for row in zip(*columns, strict=True)
     )
-    # On a phone, a wide table with words to read becomes a card for each row.
-    width = sum(max(map(len, cells), default=0) + 3 for cells in columns)
-    is_wordy = kinds[-1:] != ["number"] or "sentence" in kinds[1:] or "word" in kinds[2:]
-    layout = "cards" if is_wordy and width > _WIDEST_ON_A_PHONE else "grid"
+    layout = _layout_on_a_phone(names, columns, kinds)
     return (
         f'<div class="scroll" style="overflow-x:auto"><table class="{layout}">'
         f"<thead>{_header(flat.columns, kinds)}</thead><tbody>{body}</tbody></table></div>"
@@ -49,6 +47,15 @@ def to_csv(frame: pd.DataFrame, *, simulated: bool = False) -> bytes:
     if simulated:
         flat["SIMULATED"] = True
     return flat.to_csv(index=False).encode("utf-8-sig")
+
+
+def _layout_on_a_phone(names: list[str], columns: list[list[str]], kinds: list[str]) -> str:
+    """A wide table becomes a card for each row, unless it is a long one of numbers to compare."""
+    texts = ([*name.split(), *cells] for name, cells in zip(names, columns, strict=True))
+    width = sum(max(map(len, column), default=0) + 2 for column in texts)
+    is_long = any(len(cells) > _MOST_CARDS_OF_NUMBERS for cells in columns)
+    is_for_comparing = is_long and set(kinds[1:]) <= {"number"}
+    return "grid" if width <= _WIDEST_ON_A_PHONE or is_for_comparing else "cards"
 
 
 def _defused(cell: Any) -> Any:
@@ -109,7 +116,7 @@ def _kind(cells: list[str]) -> str:
 def _cell(text: str, kind: str, name: str = "", tag: str = "td") -> str:
     # The style is inline because JupyterLab right-aligns every cell and drops style sheets.
     style = "" if kind == "number" else ' style="text-align:left"'
-    heading = f' data-name="{escape(name)}"' if name else ""
+    heading = f' data-name="{escape(name)}"' if name and text not in ("", wording.MISSING) else ""
     return f'<{tag} class="{kind}"{heading}{style}>{escape(text)}</{tag}>'
 
 
