@@ -14,7 +14,7 @@ def describe_groups(table: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
 
     `at_least` bounds a count that is blank only because it would give a small one away.
     """
-    parts = {}
+    parts: dict[tuple, pd.DataFrame] = {}
     for name, column in table.items():
         if pd.api.types.is_numeric_dtype(column) and column.nunique() > 2:
             levels = {"": _means(column.astype(float), groups)}
@@ -33,10 +33,9 @@ def as_printed(summary: pd.DataFrame) -> pd.DataFrame:
     rows = {}
     for (name, level), part in summary.groupby(level=["variable", "level"], sort=False):
         part = part.droplevel(["variable", "level"])
+        sizes, spread = part["measured"] + part["missing"], part["sd"].mean()
         cells = {
-            f"{group} (n\xa0=\xa0{row.measured + row.missing:,.0f})": _cell(
-                row, is_level=level != ""
-            )
+            f"{group} (n\xa0=\xa0{sizes[group]:,})": _cell(row, spread, is_level=level != "")
             for group, row in part.iterrows()
         }
         cells["Missing"] = f"{part['missing'].sum():,}"

@@ -33,7 +33,7 @@ def test_counts_that_would_point_to_a_few_people_are_only_bounded():
     table["pet"] = [1.0, 2, 3, *[np.nan] * 17, *range(20)]
     printed = as_printed(describe_groups(table, groups))
     assert list(printed["A (n\xa0=\xa020)"]) == ["< 5", "≥ 16", "–"]
-    assert list(printed["B (n\xa0=\xa020)"]) == ["15 (75%)", "5 (25%)", "9.50 (5.92)"]
+    assert list(printed["B (n\xa0=\xa020)"]) == ["15 (75%)", "5 (25%)", "9.5 (5.9)"]
     assert list(printed["Missing"]) == ["0", "0", "17"]
 
 
