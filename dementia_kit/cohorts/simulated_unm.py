@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, gammaincinv, logit, ndtr
+from scipy.special import expit, gammaincinv, logit, ndtr, ndtri
 
 from dementia_kit.cohorts.bundled import published
 from dementia_kit.cohorts.cohort import Cohort
@@ -65,7 +65,7 @@ _DECIMALS = {"PSMD": 7, "Amyloid ratio": 5, "Age": 1, "Education": 0, "ICV": 0} 
 # No sample has all four of the controls' printed WMH figures: the other three allow a mean of
 # 3,150 mm³ at most, and that only with two distinct values. The paper prints 3,300.
 _CONTROLS_WMH = 3000
-_TAIL_START, _TAIL_SHIFT = 1.2, 1.0
+_UPPER_TAIL, _UPPER_SHIFT, _LOWER_TAIL, _LOWER_SHIFT = 1.2, 1.0, -1.6, 2.0  # SDs, and natural logs
 _MOST_STEPS, _LONGEST_STEP = 200, 1.0
 
 Scale = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # gives values and their slopes
@@ -110,12 +110,17 @@ def draw_unm_table(seed: Any, *, scale: int = 1) -> pd.DataFrame:
 
     youngest, span = people["youngest"], people["oldest"] - people["youngest"]
     logits = logit(((usual("Age") - youngest) / span).clip(0.05, 0.95)) + 0.1 * z["Age"]
-    for rows in (np.flatnonzero(people["set"] == label) for label in np.unique(people["set"])):
+    members = [np.flatnonzero(people["set"] == label) for label in np.unique(people["set"])]
+    for rows in members:
         logits[rows[z["Age"][rows].argsort()[[0, -1]]]] = -40, 40  # the printed range, exactly
     icv = _MEAN_ICV + _ICV_BY_SEX * np.where(people["is_male"], 1, -1) + _ICV_SPREAD * z["ICV"]
-    # Table 2 gives WMH and its logarithm. The controls come near both only with a heavy tail.
-    tailed = np.log(10) * usual("log10 WMH") + _TAIL_SHIFT * (z["WMH"] > _TAIL_START)
+    # Table 2 gives WMH and its logarithm. The controls come near both only with a heavy upper tail,
+    # and AD only with a lower one. So that small groups have theirs, patients are evenly spaced.
+    for rows in members[1:]:
+        z["WMH"][rows] = ndtri((z["WMH"][rows].argsort().argsort() + 0.5) / len(rows))
+    tailed = np.log(10) * usual("log10 WMH") + _UPPER_SHIFT * (z["WMH"] > _UPPER_TAIL)
     wmh = np.where(people["group"] == "HC", tailed, log_gamma("WMH")) + np.log(icv / _MEAN_ICV)
+    wmh -= _LOWER_SHIFT * ((people["group"] == "AD") & (z["WMH"] < _LOWER_TAIL))
     measures = {
         "Age": age(meet(logits, {"Age": age}))[0],
         "Education": np.where(people["mri"], np.clip(15 + 2.7 * z["Education"], 6, 20), np.nan),
@@ -131,7 +136,7 @@ def draw_unm_table(seed: Any, *, scale: int = 1) -> pd.DataFrame:
 def _meet_moments(
     start: np.ndarray, sets: np.ndarray, printed: list[tuple[Scale, np.ndarray, np.ndarray]]
 ) -> np.ndarray:
-    """Newton's shortest steps, until each set (a row of masks) has its mean and SD on each scale."""
+    """Newton's shortest steps, until each row of `sets` has its mean and SD on each scale."""
     point, members = start.copy(), sets.astype(float)
     for _ in range(_MOST_STEPS):
         gaps, slopes = [], []

@@ -60,7 +60,9 @@ def summarise_cognition(
 
     steps = ["Report each correlation with its interval, from all patients and not the agreeing."]
     if n_clear < len(pairings):
-        steps.append("No clear link is not no link: its interval shows what is still possible.")
+        steps.append(
+            "An unclear link may still be real: its interval shows how strong it could be."
+        )
     if specificity.empty:
         steps.append("To ask whether a link is specific, give memory_column and executive_column.")
     steps.append("People seen once cannot show prediction. For that, set time_column and outcomes.")

@@ -24,9 +24,9 @@ _DIAGRAMS = {
 }
 _TABLES = {
     "Table 1": ("diagnoses", "The paper's diagnoses, in brief."),
-    "Table 2": ("means", "Mean (SD), with the WMH of SIVD and MX corrected as in the errata."),
+    "Table 2": ("means", "Mean (SD). See the errata on WMH."),
     "Table 4": ("confusion", "Clinical diagnosis against biomarker group."),
-    "Errata": ("errata", "Slips in the paper."),
+    "Errata": ("errata", "What is printed, and what it should be."),
 }
 
 

@@ -24,7 +24,9 @@ class Dichotomy(Section):
     diagnosis_groups: dict[str, str] | None = setting(
         "Your diagnoses as the paper's LA, AD, SIVD and MX.", '{"Alzheimer": AD, "Mixed": MX}'
     )
-    log_markers: list[str] | None = setting("Skewed markers to take the logarithm of.", '["WMH"]')
+    log_markers: list[str] | None = setting(
+        "Markers to take the logarithm of. The refined score finds skewed ones itself.", '["WMH"]'
+    )
     head_size_column: str | None = setting("Each person's head size.", '"ICV"', holds="measures")
     head_size_markers: list[str] | None = setting("The volumes to scale by it.", '["WMH"]')
     memory_column: str | None = setting("A memory score.", '"Memory"', holds="measures")
@@ -32,7 +34,9 @@ class Dichotomy(Section):
         "A score of executive function.", '"Executive"', holds="measures"
     )
     contamination: float = setting(
-        "The share of controls beyond the paper's threshold.", "0.05", default=0.1
+        "Sets the threshold: about half this share of healthy people score positive.",
+        "0.05",
+        default=0.1,
     )
     mapping: str = setting(
         "From distance to score: erf, linear or uniform.", "linear", default="erf"
@@ -41,6 +45,6 @@ class Dichotomy(Section):
         "Refits on resampled controls, for each person's interval.", "0", default=200
     )
     n_simulations: int = setting(
-        "Further simulated cohorts, drawn only when no data is given.", "0", default=300
+        "Further simulated cohorts, drawn only when no data is given.", "0", default=100
     )
     n_shuffles: int = setting("Shuffles, to show what selection does.", "100", default=1000)
