@@ -46,6 +46,8 @@ VISITS_SETTINGS: dict[str, Any] = {
         "biological": list(_MARKERS.index[~_IS_TEST]),
         "clinical": list(_MARKERS.index[_IS_TEST]),
     },
+    "vascular_markers": {"WMH": 1},
+    "alzheimer_markers": {"Amyloid": -1, "pTau": 1},
     "diagnosis_column": "Diagnosis",
     "control_label": "CN",
     "site_column": "Site",
@@ -63,12 +65,9 @@ VISITS_SETTINGS: dict[str, Any] = {
 def simulate_visits(seed: int = 0, *, n: int = 600, n_routes: int = 3) -> Cohort:
     """`n` people with up to six yearly visits each, on the first `n_routes` of `ROUTES`."""
     visits = draw_visits(seed, n=n, n_routes=n_routes)[0].assign(SIMULATED=1)
-    file = BytesIO(visits.query("years == 0").drop(columns="years").to_csv().encode())
+    file = BytesIO(visits.to_csv(lineterminator="\n").encode())
     file.name = "visits_simulated.csv"
-    cohort = read_cohort(file, id_column="ID")
-    visits = visits.drop(columns="SIMULATED").set_axis(visits.index.astype(str))
-    visits = visits.astype(dict.fromkeys(["Site", "Sex", "Diagnosis"], "category"))
-    return replace(cohort, visits=visits, usual=VISITS_SETTINGS)
+    return replace(read_cohort(file, id_column="ID", time_column="years"), usual=VISITS_SETTINGS)
 
 
 def draw_visits(seed: int, *, n: int = 600, n_routes: int = 3) -> tuple[pd.DataFrame, pd.DataFrame]:
