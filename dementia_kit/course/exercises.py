@@ -37,6 +37,9 @@ _QUADRANTS = {
     (np.nan, 0.2): "None",
 }
 
+_COURSE = pd.DataFrame({"Memory": [0, 2, 4, 4], "Cortex": [0, 0, 4, 4], "Language": [0, 0, 0, 4]})
+_PEOPLE = [(4, 1, 0.5), (4, 5, 0), (4, np.nan, 0)]
+
 EXERCISES = {
     "1.1": Exercise(
         _DIRECTIONS,
@@ -281,5 +284,73 @@ EXERCISES = {
         a="Who is left? Among the high scores, only those with a poor memory.",
         b="There are fewer people, but they were not dropped at random. Which corners are empty?",
         c="Dropping two opposite corners of any cloud leaves a slope. The choice made the result.",
+    ),
+    "7.1": _choice(
+        "b",
+        a="That needs the markers to worsen together. Here they take turns.",
+        b="Half way along, two markers have gone and two have not. That looks like a type.",
+        c="People are seen at different times. What has gone wrong by then?",
+    ),
+    "7.2": Exercise(
+        [1, 2, 2],
+        "No marker was filled in. With fewer markers, more stages fit about equally well.",
+        "Square `course - person`, sum along each row with axis=1, and take `idxmin`.",
+        [
+            ([1, 2, 1], "You count a missing marker as 0, which is to call it healthy."),
+            ([3, 0, 0], "That is the stage that fits worst. You want the smallest sum."),
+            ([2, 2, 2], "Without the squares, gaps of opposite signs cancel."),
+        ],
+        lambda f: [f(pd.Series(z, _COURSE.columns), _COURSE) for z in _PEOPLE],
+    ),
+    "7.3": _choice(
+        "b",
+        a="Drag the slider to 0. What has gone wrong yet, on either route?",
+        b="Half way, each route has lost just what the other has kept.",
+        c="Drag the slider to the end. Can you still see what went first?",
+    ),
+    "7.4": _choice(
+        "c",
+        a="It fits whatever number you give it. Nothing in the fitting can object.",
+        b="The second route could copy the first. How then could two fit worse?",
+        c="Two routes can do all that one can, so the fit alone cannot choose the number.",
+    ),
+    "8.1": Exercise(
+        -1,
+        "Every visit counts, so one bad day moves the slope less.",
+        "For scores of 28, 24, 26 and 22 in years 0, 1, 2 and 5, the slope is -1.",
+        [
+            (-1.2, "That uses only the first visit and the last. Fit a line to all of them."),
+            (-1.6, "That is the change for each visit. The visits are not a year apart."),
+            (27, "That is the intercept. The slope comes first."),
+        ],
+        lambda f: f(np.array([0.0, 1, 2, 5]), np.array([28.0, 24, 26, 22])),
+    ),
+    "8.2": _choice(
+        "a",
+        a="They were chosen partly for bad luck, and luck does not last.",
+        b="Their ability is the same. But was ability all that put them in the lowest quarter?",
+        c="Nobody declines here. Were they lucky or unlucky on the first day?",
+    ),
+    "8.3": _choice(
+        "c",
+        a="Look at `pace` again. Do people who are further along lose points faster?",
+        b="They do differ. But could you have foretold that from their severity alone?",
+        c="Any cut through severity predicts decline. A subtype has to add something.",
+    ),
+    "8.4": Exercise(
+        3 / 10,
+        "Three of the ten did. Those who died first are among those who did not.",
+        "Of the ten who started, how many developed dementia?",
+        [
+            (3 / 6, "That is the risk for those who survived. Nobody knows at the start who will."),
+            (7 / 10, "That is the risk of dementia or death."),
+            (30, "That is a percentage. Give a share, from 0 to 1."),
+        ],
+    ),
+    "8.5": _choice(
+        "c",
+        a="The model knows two routes, and can only ask which is nearer.",
+        b="The new route runs between ours. What then decides which is nearer?",
+        c="Everyone goes to the nearer route, however badly both fit.",
     ),
 }

@@ -1,5 +1,6 @@
-"""Props for the lessons: an invented clinic, and two steps too fiddly to teach anything."""
+"""Props for the lessons: invented cohorts, and two steps too fiddly to teach anything."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,19 @@ def toy_clinic(seed: int = 0) -> pd.DataFrame:
         for name, (*means, spread) in _MEASURES.items()
     }
     return pd.DataFrame({"Kind": np.take(list(_SIZES), kind), **columns})
+
+
+def toy_routes(routes: Mapping[str, Sequence[str]], seed: int = 0, n: int = 300) -> pd.DataFrame:
+    """Simulated people, dealt in turn to routes, each of which is an order of the same markers.
+
+    A marker's Z-score climbs from 0 to 4 when `Progress` reaches its turn. Noise has an SD of 1.
+    """
+    rng = np.random.default_rng(seed)
+    turns = pd.DataFrame([pd.Series(range(len(order)), order) for order in routes.values()])
+    route, progress = np.arange(n) % len(routes), rng.uniform(0, turns.shape[1], n)
+    z = 4 * turns.iloc[route].reset_index(drop=True).rsub(progress, axis=0).clip(0, 1)
+    about = pd.DataFrame({"Route": np.take(list(routes), route), "Progress": progress})
+    return about.join(z + rng.standard_normal(z.shape))
 
 
 def covered_by(rules: Rules, table: pd.DataFrame) -> np.ndarray:

@@ -108,6 +108,25 @@ ANSWERS = {
         lambda s, m, a: r(left(s, a), m),
     ],
     "6.4": ["c", "a", "b"],
+    "7.1": ["b", "a", "c"],
+    "7.2": [
+        lambda z, c: np.nansum(np.square(c.to_numpy() - z.to_numpy()), axis=1).argmin(),
+        lambda z, c: ((c - z.fillna(0)) ** 2).sum(axis=1).idxmin(),
+        lambda z, c: ((c - z) ** 2).sum(axis=1).idxmax(),
+        lambda z, c: (c - z).sum(axis=1).abs().idxmin(),
+    ],
+    "7.3": ["b", "a", "c"],
+    "7.4": ["c", "a", "b"],
+    "8.1": [
+        lambda t, y: np.cov(t, y)[0, 1] / np.var(t, ddof=1),
+        lambda t, y: (y[-1] - y[0]) / (t[-1] - t[0]),
+        lambda t, y: np.polyfit(range(len(y)), y, 1)[0],
+        lambda t, y: np.polyfit(t, y, 1)[1],
+    ],
+    "8.2": ["a", "b", "c"],
+    "8.3": ["c", "a", "b"],
+    "8.4": [0.3, 0.5, 0.7, 30],
+    "8.5": ["c", "a", "b"],
 }
 
 

@@ -44,6 +44,10 @@ def test_a_lesson_has_its_parts_and_students_get_no_solution(path):
     assert 45 <= sum(map(int, re.findall(r"Teacher \((\d+) min", text))) <= 60
     assert not any(cell.get("outputs") for cell in master.cells)
 
+    # An answer's variable is its own, or a check that is run again would judge another answer.
+    checked = re.findall(r'check\("\d\.\d", (\w+)\)', text)
+    assert [len(re.findall(rf"^(def {n}\(|{n} =)", text, re.M)) for n in checked] == [1] * len(numbers)
+
     student = student_edition(master)
     nbformat.validate(student)
     assert not re.search("teacher|solution", nbformat.writes(student), re.IGNORECASE)
@@ -59,11 +63,11 @@ def test_the_command_writes_both_editions_and_overwrites_nothing(kit, tmp_path):
     folder, names = tmp_path / "my course", [path.name for path in masters()]
     for edition in ("student", "teacher"):
         assert sorted(path.name for path in (folder / edition).iterdir()) == names
-    assert len(names) == 6
+    assert len(names) == 8
 
     (folder / "student" / names[0]).write_text("my answers")
     (folder / "student" / names[1]).unlink()
-    assert "left unchanged: 11" in kit("course", "my course").said
+    assert "left unchanged: 15" in kit("course", "my course").said
     assert (folder / "student" / names[0]).read_text() == "my answers"
     assert (folder / "student" / names[1]).exists()
 
@@ -79,7 +83,7 @@ def test_handouts_are_kept_and_a_broken_lesson_is_named(kit, tmp_path, write_not
     (tmp_path / "handouts").mkdir()
     for master in masters():
         (tmp_path / "handouts" / f"{master.stem}.html").write_text("printed")
-    write_notebook(tmp_path / "teacher" / "7_my_own.ipynb", "1 / 0")
+    write_notebook(tmp_path / "teacher" / "9_my_own.ipynb", "1 / 0")
     result = kit("course", ".", "--handouts")
-    assert result.code == 1 and "7_my_own.ipynb stopped. ZeroDivisionError" in result.said
-    assert [path.read_text() for path in (tmp_path / "handouts").iterdir()] == ["printed"] * 6
+    assert result.code == 1 and "9_my_own.ipynb stopped. ZeroDivisionError" in result.said
+    assert [path.read_text() for path in (tmp_path / "handouts").iterdir()] == ["printed"] * 8

@@ -54,7 +54,7 @@ def test_a_student_runs_a_lesson_answers_an_exercise_and_moves_the_widgets(brows
 
     answer = tab.locator(".cm-content", has_text=re.compile("^prediction")).last
     for letter, verdict in (("b", "Not yet."), ("a", "Right.")):
-        answer.fill(f'prediction = "{letter}"; check("5.5", prediction)')
+        answer.fill(f'prediction_5_5 = "{letter}"; check("5.5", prediction_5_5)')
         answer.press("Control+Enter")
         expect(tab.locator(".kit-check strong", has_text=verdict)).to_be_visible()
     assert outside == []

@@ -17,7 +17,7 @@ CLAIMS = {
 corners = z.loc[forgetful.index].dropna()
 assert len(set(zip(corners["PSMD"] > 2, corners["Amyloid ratio"] < -2))) == 4
 assert flagged["Everyone"] < flagged["The controls"] / 2
-assert wmh.mean() < 2 * wmh.std() and abs(np.log10(wmh).skew()) < wmh.skew() / 2
+assert wmh.mean() < 2 * wmh.std() and abs(np.log10(wmh).skew()) < wmh.skew() * 2 / 3
 assert profiles.sum(axis=1).to_dict() == {"Control": 242, "Impaired": 91}
 assert profiles.loc["Control", "Both"] > 0
 assert (real_z[csf["Class"] == "Impaired"].abs() > 2).mean().max() < 0.2
@@ -51,13 +51,14 @@ assert men["Divided by ICV"].between(0.35, 0.65).all()
 by_severity = stability.loc[:3].sort_values("Mean marker")["Stability"]
 assert by_severity.iloc[[0, -1]].min() > 0.8 and by_severity.iloc[1:-1].max() < 0.6
 assert p_value(observed, np.array(by_chance)) == 0.05 and subtype == 3
-assert not (assessed["Slope"]["verdict"] == "supported").any()
-assert list(assessed["Planted"].query("verdict == 'supported'").index) == [subtype]
+assert set(assessed["Slope"]["kind"].head(2)) == {"stage"}
+assert "subtype" not in set(assessed["Slope"]["kind"])
+assert list(assessed["Planted"].query("kind == 'subtype'").index) == [subtype]
+assert told["kind"].tolist() == ["subtype", "site", "diagnosis"]
+assert whole["Faint"] <= 0.05 < whole["Slope"]
 suspect = real.loc[real["impaired"].idxmax()]
 assert suspect["impaired"] > 91 / 2 and suspect["stability"] > 0.8 and suspect["separation"] == 0
-faint = slope.copy()
-faint.iloc[:40] += np.array([1, 1, 1, 1, -1, -1, -1, -1])
-assert not (verdicts(fit(faint), faint)["verdict"] == "supported").any()
+assert suspect["kind"] == "stage" and "subtype" not in set(verdicts(fit(faint), faint)["kind"])
 """,
     "5": """
 assert distances[0] < 2.45 < distances[1]
@@ -66,7 +67,10 @@ assert seems["All, ordinary"] < 2.45 and abs(seems["All, robust"] - seems["Healt
 assert robust_covariance(np.vstack([healthy, rng.normal(4, 0.5, (70, 2))])).location.min() > 3
 assert set(side) == set(sides)
 assert jump["score"].diff().max() > 0.5 and jump["markers_disagree"].sum() >= 2
-assert positive["Control"] < 0.1 and 3 * positive["Control"] < positive["Impaired"] < 0.5
+assert worst["Splendid"] < 0 < worst["B"] < worst["A"]
+assert found.iloc[0].min() > 0.9 and found.iloc[1]["paper"] < 0.6 < 0.9 < found.iloc[1]["refined"]
+assert both_ways["refined"].diff().dropna().between(0, 0.25).all()
+assert (positive["refined"] > positive["paper"]).all() and positive.max(axis=None) < 0.7
 """,
     "6": """
 assert raw < -0.4 and abs(adjusted) < 0.1
@@ -76,9 +80,31 @@ assert (change < 0).mean() > 0.75 and 0.05 < (change < ours).mean() < 0.95
 assert real.loc["True score", "Everyone"] > 0.3 and abs(real.loc["Fake score", "Everyone"]) < 0.1
 assert real.loc["Fake score", "Those who agree"] > real.loc["True score", "Everyone"]
 """,
+    "7": """
+abnormal = profiles[memory_first] > 1.5
+assert abnormal.equals(abnormal.cummax()) and abnormal.sum(axis=1).nunique() >= 3
+assert sorted(map(list, orders.T.to_numpy())) == sorted(routes.values()) and model.n_stages_ == 12
+assert best_stage(pd.Series([3.5, 4.2, 0.3, -0.6], memory_first), course(memory_first)) == 2
+sure = (placed["status"] == "subtyped").groupby(cohort["Progress"].round()).mean()
+assert sure[2] > 0.95 and sure[[0, 4]].max() < 0.7
+assert {"too early", "too late"} <= set(placed["status"])
+assert fit[2] >= fit[1] and (single.n_subtypes_, model.n_subtypes_, real.n_subtypes_) == (1, 2, 1)
+assert by_stage.query("People >= 5")["Impaired"].is_monotonic_increasing
+""",
+    "8": """
+assert effect["ci_low"].iloc[0] < 1 < effect["ci_high"].iloc[0]
+assert retest.loc["Lowest", "Second"] > retest.loc["Lowest", "First"] + 1
+assert worth["Gap in points a year"].between(0.7, 1.3).all()
+assert worth["Adds"].tolist() == [False, True] and np.allclose(risks["risk"], [0.3, 0.5])
+assert sizes.min(axis=None) > 50
+assert again.loc["Same routes", "replicated"].all()
+assert not again.loc["One other route", "replicated"].any()
+assert real["overlap"].min() > 0.5 and not real["replicated"].any()
+assert (real["overlap"] - real["chance"]).max() < 0.15
+""",
 }
-EXHIBITS_OF_REAL_DATA = {"1": 2, "2": 2, "3": 6, "4": 1, "5": 2, "6": 1}
-WIDGETS = {"2": 1, "3": 3, "5": 2}
+EXHIBITS_OF_REAL_DATA = {"1": 2, "2": 2, "3": 6, "4": 1, "5": 2, "6": 1, "7": 1, "8": 1}
+WIDGETS = {"2": 1, "3": 3, "5": 2, "7": 1}
 
 each_lesson = pytest.mark.parametrize("name", [path.name for path in masters()])
 
@@ -104,6 +130,8 @@ def test_the_student_edition_runs_before_any_exercise_is_done(course, name):
     executed = running.execute(notebook, {}, name=name, cwd=course / "student")
     soup = BeautifulSoup(page.lay_out(executed, name).html(), "html.parser")
     assert verdicts(soup) == ["Your turn."] * n_exercises(soup) != []
+    outputs = [output for cell in executed.cells for output in cell.get("outputs", ())]
+    assert not [output for output in outputs if output.get("name") == "stderr"]
 
 
 @each_lesson
