@@ -46,7 +46,9 @@ def test_a_lesson_has_its_parts_and_students_get_no_solution(path):
 
     # An answer's variable is its own, or a check that is run again would judge another answer.
     checked = re.findall(r'check\("\d\.\d", (\w+)\)', text)
-    assert [len(re.findall(rf"^(def {n}\(|{n} =)", text, re.M)) for n in checked] == [1] * len(numbers)
+    assert [len(re.findall(rf"^(def {n}\(|{n} =)", text, re.M)) for n in checked] == [1] * len(
+        numbers
+    )
 
     student = student_edition(master)
     nbformat.validate(student)
