@@ -119,7 +119,8 @@ def init(folder: Path, data: Path | None, pairs: Pairs) -> None:
     from dementia_kit.study.starter import first_look, from_folder, starter_study
     from dementia_kit.workspace import STUDY_FILE, set_up
 
-    chosen, columns, found = _typed(pairs), {}, None
+    columns: dict[str, str] = {}
+    chosen, found = _typed(pairs), None
     if named := data or chosen.get("data"):
         data = _path(named)
         columns, found = first_look(chosen | {"data": str(data.absolute())}, folder)

@@ -81,7 +81,7 @@ def _move_legends(figure: Figure, panels: list[Any]) -> float:
         if axes.get_legend() in moved:
             axes.legend_ = None
     n_columns = max(1, _LETTERS_ACROSS // (max(map(len, entries)) + 6))
-    place = "outside lower center"
+    place: Any = "outside lower center"
     figure.legend(entries.values(), entries, loc=place, ncols=n_columns, title=title or None)
     return _LEGEND_ROW * -(-len(entries) // n_columns)
 

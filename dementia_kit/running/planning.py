@@ -160,7 +160,7 @@ def _used_by(job: Job) -> set[str]:
         return set(job.declared)
     named = set(re.findall(r"\w+", str(job.about.get("applies"))))
     named |= set(re.findall(r"study\.(\w+)", "\n".join(sources(job.notebook))))
-    sections = [Data, Reading, Roles, Running]
+    sections: list[Any] = [Data, Reading, Roles, Running]
     sections += [section for section in SECTIONS if named & section.model_fields.keys()]
     return {*job.declared, *(name for section in sections for name in section.model_fields)}
 

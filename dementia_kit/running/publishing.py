@@ -53,8 +53,8 @@ def check_replaceable(out: Path, name: str, origin: Origin, *, asked: bool = Fal
 
 def is_outdated(folder: Path, origin: Origin) -> bool:
     """Whether a report is on the same file, as it was before a change."""
-    earlier = _read_record(folder).get("origin")
-    return bool(earlier) and earlier["place"] == origin.place and Origin(**earlier) != origin
+    earlier = _read_record(folder).get("origin") or {}
+    return earlier.get("place") == origin.place and Origin(**earlier) != origin
 
 
 @contextmanager
@@ -147,7 +147,7 @@ def _write_index(out: Path) -> None:
     reports = []
     for folder in sorted(path.parent for path in out.glob(f"[!.]*/{_RECORD}")):
         if (out / f"{folder.name}.html").exists():
-            record = _read_record(folder) | {"name": folder.name}
+            record: dict[str, Any] = _read_record(folder) | {"name": folder.name}
             if record.get("cover") and (picture := folder / record["cover"]["file"]).is_file():
                 record["picture"] = b64encode(picture.read_bytes()).decode()
             reports.append(record)

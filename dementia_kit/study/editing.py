@@ -25,7 +25,7 @@ def with_settings(content: bytes, changes: dict[str, Any]) -> bytes:
     encoding = yaml.reader.Reader(content).encoding or "utf-8"
     text = content.decode(encoding)
     newline = "\r\n" if "\r\n" in text else "\n"
-    root = yaml.compose(text)
+    root: Any = yaml.compose(text)
     has_alias = any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text))
     if has_alias or (root and (root.flow_style or root.start_mark.column)):
         raise InputError("This study file is not a plain list of settings. Edit it as text.")

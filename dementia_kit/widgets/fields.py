@@ -155,7 +155,7 @@ def _lists(kind: str, value: Any) -> list[tuple[str, list[str]]]:
         signs = value or {}
         return [(t, [n for n in signs if signs[n] * sign > 0]) for t, sign in _DIRECTIONS.items()]
     if kind == "layers":
-        spare = [(name, []) for name in _USUAL_LAYERS if name not in (value or {})]
+        spare: list = [(name, []) for name in _USUAL_LAYERS if name not in (value or {})]
         return [*value.items(), *spare[-1:]] if value else spare
     if kind in ("columns", "labels"):
         return [("", [value] if isinstance(value, str) else value or [])]

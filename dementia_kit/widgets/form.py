@@ -143,7 +143,7 @@ class StudyForm(WithStill):
         here = [path.name for path in sorted(self._folder.glob("[!.~]*")) if _may_be_data(path)]
         data = self._stored.get("data", "")
         self.file = ipywidgets.Dropdown(options=list(dict.fromkeys(["", *here, data])), value=data)
-        self.file.observe(lambda change: change.new and self._change("data", change.new), "value")
+        self.file.observe(lambda change: self._change("data", change.new or None), "value")
         self.file.add_class("kit-data")
         self.upload = ipywidgets.FileUpload(description="Upload")
         self.upload.observe(_guarded(self._take_upload, self.reading), "value")
