@@ -28,30 +28,39 @@ def part(design: Design, rows: Any) -> Cohort:
     return design.table[rows], controls
 
 
+def fitted(design: Design, blank: Any, rows: np.ndarray) -> Adjusted:
+    columns = [column for layer in design.layers.values() for column in layer]
+    site = "site" if "site" in design.table else None
+    return Adjusted(Adjustment(columns, site=site), blank).fit(*part(design, rows))
+
+
+def judged(row: Any) -> dict[str, Any]:
+    return {
+        "replicated": row.get("replicated", False),
+        "overlap_alone": row.get("overlap", 0) >= LEAST_OVERLAP,
+        "verdict": row.get("verdict", "no fit"),
+    }
+
+
 def tried(
     design: Design, blank: Any, first: np.ndarray, others: dict[str, Cohort]
 ) -> Iterator[dict[str, Any]]:
     """A row for each true subtype that the first cohort's model found, in each other cohort."""
-    columns = [column for layer in design.layers.values() for column in layer]
-    site = "site" if "site" in design.table else None
-    model = Adjusted(Adjustment(columns, site=site), blank).fit(*part(design, first))
+    model = fitted(design, blank, first)
     truth = design.truth[first].where(design.truth >= 0)
     shared = overlaps(truth, groups_of(model, design.table[first]))
     found = shared.idxmax(axis=1)[shared.max(axis=1) >= 0.6] if shared.size else pd.Series()
     for case, (table, controls) in others.items() if len(found) else ():
         result = None
         with suppress(InputError):  # no fresh fit is no replication
-            table = table if not site or site in table else table.assign(site="new")
+            table = table if "site" in table else table.assign(site="new")
             result = replicate(model, table, controls)
         for subtype, name in found.items():
             row = {} if result is None else result.loc[name]
-            is_absent = case.startswith("without") and (case != "without subtype 0" or subtype == 0)
-            yield {
-                "cohort": case if is_absent else "with the subtype",
-                "replicated": row.get("replicated", False),
-                "overlap_alone": row.get("overlap", 0) >= LEAST_OVERLAP,
-                "verdict": row.get("verdict", "no fit"),
-            }
+            # A study of one route has route 0 of the same seed's three.
+            if (case, bool(subtype)) in [("without subtype 0", True), ("one route", False)]:
+                continue
+            yield {"cohort": case} | judged(row)
 
 
 def trials(seed: int) -> Iterator[dict[str, Any]]:
@@ -60,19 +69,26 @@ def trials(seed: int) -> Iterator[dict[str, Any]]:
     second = ~first & (np.cumsum(~first) % 2 == 0)
     for place, (name, draw) in enumerate(CLEAR_SUBTYPES.items()):
         design = draw(seed, 3 * N_PEOPLE)
-        others = {"with": part(design, second)}
+        others = {"with the subtype": part(design, second)}
         others["without subtype 0"] = part(design, ~first & (design.truth != 0))
         continuum = list(NO_SUBTYPE.values())[(seed + place) % len(NO_SUBTYPE)](seed + 1, N_PEOPLE)
         if set(design.directions) <= set(continuum.directions):
-            others["without any subtype"] = continuum.table, continuum.is_control
+            others["one continuum"] = continuum.table, continuum.is_control
         blank = MultiLayerClustering(design.layers, variant="refined", **QUIET)
         for row in tried(design, blank, first, others):
             yield {"model": "clusters", "design": name} | row
+    name, draw = list(NO_SUBTYPE.items())[seed % len(NO_SUBTYPE)]
+    design = draw(seed, 3 * N_PEOPLE)
+    blank = MultiLayerClustering(design.layers, variant="refined", **QUIET)
+    with suppress(InputError):  # as when there is no cluster
+        result = replicate(fitted(design, blank, first), *part(design, second))
+        for _, row in result.iterrows():
+            yield {"model": "slices", "design": name, "cohort": "the same continuum"} | judged(row)
     name, draw = list(ROUTES.items())[seed % len(ROUTES)]
     design, single = draw(seed, 3 * N_PEOPLE), draw(seed, N_PEOPLE, n_routes=1)
-    others = {"with": part(design, second)}
+    others = {"with the subtype": part(design, second)}
     others["without subtype 0"] = part(design, ~first & (design.truth != 0))
-    others["without any subtype"] = single.table, single.is_control
+    others["one route"] = single.table, single.is_control
     blank = SubtypeAndStage(design.directions, 3, n_steps=2000, **QUIET)
     for row in tried(design, blank, first, others):
         yield {"model": "subtypes", "design": name} | row

@@ -1,16 +1,17 @@
 """Whether a model's clusters or subtypes show again in another cohort.
 
 The model is carried over, and one like it is fitted afresh. Two models will agree somewhat on any
-cohort, above all on who is ill, so their agreement is set against that on null cohorts: like the
-new one in severity and correlations, but without subgroups.
+cohort, above all on who is ill. So a group must also stand out more sharply than it does in null
+cohorts: like the new one in severity and correlations, but without subgroups.
 """
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 from sklearn.base import clone
 
 from dementia_kit.errors import InputError
@@ -18,7 +19,9 @@ from dementia_kit.outcomes.severity import severity_index
 from dementia_kit.outcomes.terms import CannotAnswer
 from dementia_kit.stats.adjusted import Adjusted
 from dementia_kit.stats.columns import control_mask, spelling
+from dementia_kit.stats.normal_scores import normal_scores
 from dementia_kit.stats.null_cohorts import NullCohorts
+from dementia_kit.stats.regression import residuals
 from dementia_kit.stats.resampling import run_refits
 from dementia_kit.stats.workers import Workers
 
@@ -28,10 +31,10 @@ LEAST_LIKENESS = 0.5
 MOST_BAND = 0.8  # of the overlap; more, and a band of severity would have done nearly as well
 FEWEST_PEOPLE, MOST_PEOPLE = 25, 20_000
 _FEWEST_MEMBERS, _FEWEST_FOR_PROFILE = 5, 4
+FEW_STEPS = 2000  # of a stage model's sampler, where only its groups are wanted
 _BAND_EDGES = 41
+_RIDGE = 1.0  # for each column, or hundreds of them would explain any group
 PROFILE = "profile: "
-
-Grouper = Callable[[pd.DataFrame], pd.Series]
 
 
 def replicate(
@@ -58,9 +61,11 @@ def replicate(
     -------
     A row for each cluster or subtype. `size` and `share` are those of the people whom the model
     puts in it, and `fresh_share` that of the fresh group that overlaps them best. Their `overlap`
-    (Jaccard) stands beside that by `chance`, with its `p_value`, and beside that of the best
-    `band` of severity. `likeness` correlates the fresh group's profile with the original one.
-    `replicated` says whether all of these pass, and `verdict` which did not.
+    (Jaccard) stands beside that of the best `band` of severity. `likeness` correlates the fresh
+    group's profile with the original one. `sharpness` says how cleanly the members are set off
+    from others who are as ill, and `p_value` tests it. `chance_share`, `chance_overlap` and
+    `chance_sharpness` are what chance gives. `replicated` says whether all tests pass, and
+    `verdict` which did not.
 
     Examples
     --------
@@ -83,25 +88,29 @@ def replicate(
     if len(rows) < FEWEST_PEOPLE:
         raise CannotAnswer(f"A fresh fit needs {FEWEST_PEOPLE} people who have the measurements.")
     people = table[model.input_columns()].iloc[rows].reset_index(drop=True)
-    carry = partial(groups_of, model)
-    afresh = _fit_afresh(model, people, None if controls is None else controls[rows])
-
-    carried, fresh = carry(people), afresh(people)
+    carried = groups_of(model, people)
+    fresh = _groups_afresh(model, people, None if controls is None else controls[rows])
     shared = overlaps(carried, fresh)
     names = carried.dropna().unique() if model.profiles_ is None else model.profiles_.index
     names = pd.Index(sorted(map(spelling, names), key=int), name=carried.name)
+    if not len(names):
+        raise CannotAnswer("The model has no group of five or more to replicate.")
     found = pd.DataFrame({"size": carried.value_counts().reindex(names, fill_value=0)})
     found["share"] = found["size"] / len(people)
     match = shared.idxmax(axis=1).reindex(names) if shared.size else pd.Series(None, names)
     found["fresh_share"] = match.map(fresh.value_counts()).astype(float) / len(people)
     found["overlap"] = shared.max(axis=1).reindex(names).fillna(0).astype(float)
 
+    both = found["share"] * found["fresh_share"]
+    found["chance_overlap"] = both / (found["share"] + found["fresh_share"] - both)
+
     nulls = NullCohorts(people)
-    draws = [partial(_by_chance, carry, afresh, nulls, names, seed) for seed in seeds]
-    workers = Workers(getattr(model, "n_jobs", 1) or 1, getattr(model, "show_progress", True))
+    draws = [partial(_by_chance, model, nulls, names, seed) for seed in seeds]
+    workers = Workers(model.n_jobs or 1, model.show_progress)
     by_chance = np.array(run_refits(draws, workers, scheduler, "Null cohorts"))
-    found["chance"] = by_chance.mean(axis=0)
-    found["p_value"] = (1 + (by_chance >= found["overlap"].to_numpy()).sum(0)) / (1 + n_nulls)
+    found["sharpness"] = sharpness = _sharpness(people, carried, names)
+    found[["chance_share", "chance_sharpness"]] = by_chance.mean(axis=0).T
+    found["p_value"] = (1 + (by_chance[:, 1] >= sharpness).sum(axis=0)) / (1 + n_nulls)
 
     numeric = people.select_dtypes("number").astype(float)
     numeric = numeric.loc[:, numeric.std() > 0]
@@ -127,26 +136,23 @@ def groups_of(model: Any, people: pd.DataFrame) -> pd.Series:
     return pd.Series(np.array([*names, None], object)[codes], people.index, object, groups.name)
 
 
-def _fit_afresh(model: Any, people: pd.DataFrame, is_control: np.ndarray | None) -> Grouper:
-    """A model like this one, fitted to the columns that these people differ on."""
+def _groups_afresh(model: Any, people: pd.DataFrame, is_control: np.ndarray | None) -> pd.Series:
+    """By a model like this one, fitted to the columns that these people differ on."""
     known, fresh = people.columns[people.nunique() > 1], clone(model)
+    if hasattr(model, "layers_"):
+        layers = {name: [c for c in of if c in known] for name, of in model.layers_.items()}
+        fresh.set_params(layers={name: of for name, of in layers.items() if of})
+    else:
+        markers = {name: sign for name, sign in model.markers.items() if name in known}
+        if is_control is None:  # the first cohort's controls stand in
+            people, markers = model.z_scores(people), dict.fromkeys(markers, 1)
+        fresh.set_params(markers=markers, n_subtypes=model.n_subtypes_, n_steps=FEW_STEPS)
+        if isinstance(model.ceiling, Mapping):
+            fresh.set_params(ceiling={k: z for k, z in model.ceiling.items() if k in markers})
     try:
-        if hasattr(model, "layers_"):
-            layers = {name: [c for c in of if c in known] for name, of in model.layers_.items()}
-            fresh.set_params(layers={name: of for name, of in layers.items() if of})
-            return partial(groups_of, fresh.fit(people))
-        fresh.set_params(n_subtypes=model.n_subtypes_, n_steps=min(model.n_steps, 2000))
-        if is_control is not None:
-            fresh.set_params(markers={k: sign for k, sign in model.markers.items() if k in known})
-            return partial(groups_of, fresh.fit(people, is_control))
-        fresh.set_params(markers={name: 1 for name in model.markers if name in known})
-        return partial(_groups_of_scores, model, fresh.fit(model.z_scores(people), None))
+        return groups_of(fresh.fit(people, is_control), people)
     except InputError as reason:
         raise CannotAnswer(f"No model could be fitted afresh. {reason}") from None
-
-
-def _groups_of_scores(model: Any, fresh: Any, people: pd.DataFrame) -> pd.Series:
-    return groups_of(fresh, model.z_scores(people))
 
 
 def overlaps(carried: pd.Series, fresh: pd.Series) -> pd.DataFrame:
@@ -156,12 +162,27 @@ def overlaps(carried: pd.Series, fresh: pd.Series) -> pd.DataFrame:
     return shared / (np.add.outer(ours.sum().to_numpy(), theirs.sum().to_numpy()) - shared)
 
 
-def _by_chance(
-    carry: Grouper, afresh: Grouper, nulls: NullCohorts, names: pd.Index, seed: Any
-) -> np.ndarray:
+def _by_chance(model: Any, nulls: NullCohorts, names: pd.Index, seed: Any) -> np.ndarray:
+    """Each group's share and sharpness in one null cohort."""
     people = nulls.draw(np.random.default_rng(seed))
-    best = overlaps(carry(people), afresh(people)).max(axis=1)
-    return best.reindex(names).fillna(0).to_numpy(float)
+    groups = groups_of(model, people)
+    return np.array(
+        [[(groups == name).mean() for name in names], _sharpness(people, groups, names)]
+    )
+
+
+def _sharpness(people: pd.DataFrame, groups: pd.Series, names: pd.Index) -> np.ndarray:
+    """The share of membership, beyond a curve along the main axis, that one direction explains.
+
+    It is highest where few people lie near the group's border.
+    """
+    scores = np.nan_to_num(normal_scores(people).values)
+    place = stats.rankdata(np.linalg.svd(scores, full_matrices=False)[0][:, 0]) / len(scores)
+    curve = np.vander(place, 4)[:, :-1]
+    members = residuals(curve, (groups.to_numpy()[:, None] == names.to_numpy()).astype(float))
+    axes, sizes, _ = np.linalg.svd(residuals(curve, scores), full_matrices=False)
+    kept = sizes**2 / (sizes**2 + _RIDGE * scores.shape[1])
+    return kept @ (axes.T @ members) ** 2 / ((members**2).sum(axis=0) + 1e-6)
 
 
 def _best_band(severity: pd.Series, is_member: pd.Series) -> float:
@@ -182,7 +203,7 @@ def _with_verdicts(found: pd.DataFrame) -> pd.DataFrame:
         "too few such people": found["size"] < _FEWEST_MEMBERS,
         "not found afresh": found["overlap"] < LEAST_OVERLAP,
         "only a band of severity": found["band"] > MOST_BAND * found["overlap"],
-        "no more than chance": found["p_value"] > LEVEL,
+        "no sharper than chance": found["p_value"] > LEVEL,
         "another profile": found["likeness"] < LEAST_LIKENESS,
     }
     reasons = [f"not replicated: {fault}" for fault in faults]

@@ -156,8 +156,8 @@ def _findings(
         name, row = fit.effects["p_val"].idxmin(), fit.effects.sort_values("p_val").iloc[0]
         difference = with_interval(*row[["estimate", "ci_low", "ci_high"]], tables.slope_form(fit))
         yield (
-            f"Change in {plan.study.label(outcome)} {_differs(fit.p_val)}. In {name} it is "
-            f"{difference} a year from that in {fit.slopes.index[0]}."
+            f"Change in {plan.study.label(outcome)} {_differs(fit.p_val)}. {name} differs from "
+            f"{fit.slopes.index[0]} by {difference} a year."
             + " This only describes the groups."
             * (outcome in plan.circular or plan.saw_the_future)
         )

@@ -15,7 +15,6 @@ from dementia_kit.exhibits.outcomes.groups import (
     baseline_severity,
     study_groups,
 )
-
 from dementia_kit.outcomes.slopes import yearly_rates
 from dementia_kit.reading.names import fold
 from dementia_kit.report.wording import listing

@@ -21,15 +21,15 @@ Results = Mapping[tuple[str, str], pd.DataFrame]
 _MOST_PANELS, _MOST_MEASURES = 6, 12
 _LOST = "not replicated: lost without this site"
 _SHOWN = {
-    "share": "Share, carried",
-    "fresh_share": "Share, afresh",
+    "share": "Share",
+    "fresh_share": "Share afresh",
     "overlap": "Overlap",
-    "chance": "By chance",
-    "p_value": "p",
-    "band": "Severity band",
+    "band": "Band",
     "likeness": "Likeness",
+    "p_value": "p",
     "verdict": "Verdict",
 }
+_CHANCE = ["chance_share", "chance_overlap", "sharpness", "chance_sharpness"]
 
 
 def show_replication(
@@ -54,11 +54,13 @@ def show_replication(
         for name, row in result.fillna({"verdict": _LOST}).iterrows():
             found[f"{kind} {name}", cohort] = row.drop(row.index.difference(_kept(row)))
     if not found:
-        return pd.DataFrame(columns=["Group", "Cohort", *_SHOWN, "replicated"])
+        return pd.DataFrame(columns=["Group", "Cohort", *_SHOWN, *_CHANCE, "replicated"])
     every = pd.DataFrame(
         found.values(), pd.MultiIndex.from_tuples(found, names=["Group", "Cohort"])
     )
-    every = every.reindex(columns=every.columns.union(_SHOWN, sort=False)).infer_objects()
+    every = every.reindex(
+        columns=every.columns.union([*_SHOWN, *_CHANCE], sort=False)
+    ).infer_objects()
     every = every.sort_index(level=0, sort_remaining=False)
     for kind, model in models.items():
         groups = every[every.index.get_level_values(0).str.startswith(kind)]
@@ -67,13 +69,14 @@ def show_replication(
         table = groups.drop(columns=groups.filter(like=rules.PROFILE).columns)
         shown = table[list(_SHOWN)].rename(columns=_SHOWN)
         shown["Verdict"] = shown["Verdict"].str.removeprefix("not replicated: ")
-        formats = dict.fromkeys(shown.columns[2:-1].drop("p"), "{:.2f}")
+        formats = dict.fromkeys(["Overlap", "Band", "Likeness"], "{:.2f}")
         report.table(
             table,
             f"{kind}s in each cohort",
             "Overlap is the Jaccard index of the carried and the fresh group. It must reach "
-            f"{rules.LEAST_OVERLAP}, beat chance, and clearly beat the best band of severity. "
-            f"Likeness correlates the profiles, and must reach {rules.LEAST_LIKENESS}.",
+            f"{rules.LEAST_OVERLAP}, and clearly beat that of the best band of severity. Likeness "
+            f"correlates the profiles, and must reach {rules.LEAST_LIKENESS}. The p-value tests "
+            "sharpness against null cohorts. The CSV has what chance gives for each.",
             shown=shown,
             formats=formats | dict.fromkeys(shown.columns[:2], "{:.0%}"),
         )
@@ -214,7 +217,7 @@ def _findings(study: Study, verdicts: pd.DataFrame, found: pd.DataFrame) -> Iter
             where = "" if study.replication_data else f" in {listing(passed['Cohort'])}"
             sentence += (
                 f"showed again{where}, with an overlap of {passed['overlap'].mean():.2f} against "
-                f"{passed['chance'].mean():.2f} by chance."
+                f"{passed['chance_overlap'].mean():.2f} by chance."
             )
         else:
             sentence += "did not show again."
@@ -227,7 +230,7 @@ def _next_steps(study: Study, verdicts: pd.DataFrame) -> Iterator[str]:
     if (verdicts["Verdict"] == "replicated").any():
         yield "Ask whether the replicated groups predict anything, with the follow-up report."
         if not study.replication_data:
-            yield "Sites share a protocol. For a harder test, set `replication_data` to another study."
+            yield "Sites share a protocol. For a harder test, set `replication_data`."
     if not len(verdicts) or (verdicts["Verdict"] != "replicated").any():
         yield (
             "Report the groups that did not show again as unconfirmed. That is no proof of "
@@ -243,25 +246,21 @@ def _methods(study: Study, models: Mapping[str, Adjusted]) -> Iterator[str]:
             f"{listing(model.model.input_columns())} in {len(study.table):,} people. "
             + adjustment_methods(study, model.adjustment)
         ).strip()
+    carried = "Each model was carried to the second cohort."
+    if not study.replication_data:
+        carried = (
+            "Each site, or pool of small sites, was left out in turn. The model was fitted to the "
+            "others, matched group by group to the whole cohort's, and carried to that site."
+        )
+    if study.site_column or study.is_control is not None:
+        carried += " The new people were first brought to the model's level, as a new site"
+        carried += ", on their own controls if there were five." * (study.is_control is not None)
     yield (
-        (
-            "Each model was carried to the second cohort"
-            if study.replication_data
-            else "Each site, or pool of small sites, was left out in turn. The model was fitted to the "
-            "others, its groups were matched to those of the whole cohort, and it was carried to the site"
-        )
-        + (
-            ", which was first brought to the model's level"
-            f"{' on its own controls' if study.is_control is not None else ''}."
-            if study.site_column or study.is_control is not None
-            else ", as measured."
-        )
-        + (
-            " A model of the same kind was fitted afresh there. A group replicated if its Jaccard "
-            f"index with a fresh group was at least {rules.LEAST_OVERLAP}; if that beat the two "
-            f"models' agreement on {study.n_nulls} null cohorts with the same distributions, "
-            f"correlations and course of severity (p ≤ {rules.LEVEL}); if no band of severity reached "
-            f"{percent(rules.MOST_BAND)} of it; and, given four or more measures, if the fresh profile "
-            f"correlated at {rules.LEAST_LIKENESS} or more with the original."
-        )
+        f"{carried.rstrip('.')}. A model of the same kind was fitted afresh there. A group "
+        f"replicated if its Jaccard index with a fresh group was at least {rules.LEAST_OVERLAP}; "
+        f"if no band of severity reached {percent(rules.MOST_BAND)} of that; if, given four or "
+        f"more measures, the fresh profile correlated at {rules.LEAST_LIKENESS} or more with the "
+        f"original; and if it was sharper (p ≤ {rules.LEVEL}) than in {study.n_nulls} null cohorts "
+        "with the same distributions, correlations and course of severity. Sharpness is the "
+        "partial R² of membership on the measures' normal scores, given severity."
     )

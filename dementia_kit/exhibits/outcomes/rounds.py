@@ -10,7 +10,13 @@ import pandas as pd
 from sklearn.base import clone
 
 from dementia_kit.errors import InputError
-from dementia_kit.outcomes.replication import FEWEST_PEOPLE, LEAST_OVERLAP, groups_of, overlaps
+from dementia_kit.outcomes.replication import (
+    FEW_STEPS,
+    FEWEST_PEOPLE,
+    LEAST_OVERLAP,
+    groups_of,
+    overlaps,
+)
 from dementia_kit.outcomes.terms import CannotAnswer
 from dementia_kit.report.report import Report
 from dementia_kit.stats.adjusted import Adjusted
@@ -35,7 +41,7 @@ class Round:
     left_out: np.ndarray | None = None  # of the study's people; None for a second file
 
     def carried(self, model: Adjusted) -> tuple[Adjusted, dict[str, str]]:
-        """The model as fitted without these people, and which of its groups is each of `model`'s."""
+        """The model as fitted without these people, and its name for each group of `model`."""
         table, controls = self.study.table, self.study.is_control
         if self.left_out is None:
             if _COHORT in self.table:
@@ -46,7 +52,7 @@ class Round:
         table, controls = table[~self.left_out], _part(controls, ~self.left_out)
         blank = clone(model)
         if hasattr(model.model, "n_subtypes_"):
-            blank.model.set_params(n_subtypes=model.model.n_subtypes_, n_steps=2000)
+            blank.model.set_params(n_subtypes=model.model.n_subtypes_, n_steps=FEW_STEPS)
         try:
             other = blank.fit(table, controls)
         except InputError as reason:
