@@ -2,25 +2,31 @@
 
 import filecmp
 import re
-from collections.abc import Collection, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from dementia_kit.cohorts.cohort import Cohort
 from dementia_kit.errors import InputError
-from dementia_kit.reading.converting import convert
-from dementia_kit.reading.formats import Source, decode, open_file
+from dementia_kit.reading.formats import Source, first_lines, open_file
 from dementia_kit.reading.layout import UNNAMED_FIRST, Grid, find_table
 from dementia_kit.reading.names import fold
 from dementia_kit.reading.numbers import read_numbers
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _DOWNLOAD_DATE = re.compile(rf"(\d\d?)({'|'.join(_MONTHS)})(\d{{4}})")
-_SIGNED = re.compile(r"RAVLT_(learning|forgetting|perc_forgetting)|mPACC|ADNI_")
+_SIGNED = re.compile(r"RAVLT_(learning|forgetting|perc_forgetting)|mPACC|ADNI_|CENTILOIDS")
+_VISITS = {
+    "m0": "bl",
+    "m00": "bl",
+    "v03": "bl",
+    "4 bl": "bl",
+    "v01": "sc",
+    "4 sc": "sc",
+    "v02": "scmri",
+}
 
 
 @dataclass(frozen=True)
@@ -30,14 +36,18 @@ class AdniTable:
     name: str
     keys: Sequence[str]
     others: Sequence[str] = ()
+    by_name: bool = False  # if other tables have the same keys, so that the file's name must tell
+
+    def fits(self, names: Iterable[str]) -> bool:
+        return set(map(_letters, names)) >= set(map(_letters, self.keys))
 
     def open(self, source: Source) -> Grid:
-        grid = find_table(open_file(source, wanted=self.keys))
+        return self.respell(find_table(open_file(source, wanted=self.keys)))
+
+    def respell(self, grid: Grid) -> Grid:
         known = {_letters(name): name for name in [*self.keys, *self.others]}
         # ADNI's R package writes dots for underscores.
-        grid.rename(
-            {name: known.get(_letters(name), name.replace(".", "_")) for name in grid.cells}
-        )
+        grid.rename({it: known.get(_letters(it), it.replace(".", "_")) for it in grid.cells})
         if "FLDNAME" in grid.cells:
             raise InputError(
                 f"'{grid.file.name}' is a data dictionary, which only describes columns. "
@@ -52,15 +62,16 @@ class AdniTable:
         grid.number_twins(known.values())
         return grid
 
-    def find(self, folder: str | Path) -> Path | None:
-        """The newest download of this table in `folder` or one level below. Never two at once."""
-        folder = Path(folder).expanduser()
-        paths = sorted([*folder.glob("*"), *folder.glob("*/*")])
-        found = [path for path in paths if path.suffix.lower() == ".csv" and self.heads(path)]
-        found = [path for path in found if self.name in path.name.upper()] or found
+    def find(self, folder: Path) -> Path | None:
+        """The newest download of this table in `folder` or up to two levels below. Never two."""
+        paths = sorted(path for depth in ("*", "*/*", "*/*/*") for path in folder.glob(depth))
+        texts = [path for path in paths if path.name.lower().endswith((".csv", ".csv.gz"))]
+        name = re.compile(rf"(?<![a-z0-9]){self.name}(?![a-z0-9])", re.IGNORECASE)
+        found = [path for path in texts if name.search(path.name) and self.heads(path)]
+        found = found or [path for path in paths if self.is_in_package(path.name)]
+        found = found or [path for path in texts if not self.by_name and self.heads(path)]
         # Only a date tells two downloads of one table apart. Another name may be another assay.
-        dated = {_DOWNLOAD_DATE.split(path.name.lower())[0] for path in found}
-        if len(dated) == 1:
+        if len({_DOWNLOAD_DATE.split(path.name.lower())[0] for path in found}) == 1:
             newest = max(map(_download_date, found))
             found = [path for path in found if _download_date(path) == newest]
         if not all(filecmp.cmp(found[0], path, shallow=False) for path in found[1:]):
@@ -71,13 +82,19 @@ class AdniTable:
             )
         return found[0] if found else None
 
+    def require(self, folder: Path) -> Path:
+        if (path := self.find(folder)) is None:
+            raise InputError(
+                f"The folder holds no {self.name} table: no CSV file in it has the columns "
+                f"{', '.join(self.keys)}. Download it from ADNI, and unzip it if need be."
+            )
+        return path
+
+    def is_in_package(self, file_name: str) -> bool:
+        return file_name.lower() == f"{self.name.lower()}.rda"
+
     def heads(self, path: Path) -> bool:
-        """Look at a text file's first lines alone: a download may hold hundreds of large tables."""
-        with suppress(OSError), path.open("rb") as file:
-            lines = decode(file.read(100_000)).splitlines()[:10]
-            names = (set(map(_letters, re.split(r'[,;|\t"]', line))) for line in lines)
-            return any(found >= set(map(_letters, self.keys)) for found in names)
-        return False
+        return any(self.fits(re.split(r'[,;|\t"]', line)) for line in first_lines(path))
 
 
 def _letters(name: str) -> str:
@@ -90,11 +107,6 @@ def _download_date(path: Path) -> tuple[int, ...]:
     return max(((int(y), _MONTHS.index(month), int(d)) for d, month, y in dates), default=())
 
 
-def keep_visits(grid: Grid, column: str, visits: Sequence[str]) -> None:
-    grid.cells[column] = grid.text(column).map(fold)
-    grid.keep(grid.cells[column].isin(visits), "not a baseline visit")
-
-
 def roster_ids(grid: Grid) -> pd.Series:
     with_point, with_comma, _ = read_numbers(grid.cells["RID"])
     people = pd.Series(np.fmax(with_point, with_comma), grid.cells.index, name="RID")
@@ -103,35 +115,17 @@ def roster_ids(grid: Grid) -> pd.Series:
     return people.astype(np.int64)
 
 
-def one_row_each(
-    grid: Grid, column: str, visits: Sequence[str], values: Sequence[str], numbers: Collection[str]
-) -> Cohort:
-    """Each person's row with the most `values`; then the first of `visits`; then the last row."""
-    people, codes = roster_ids(grid), _missing_codes(grid, values)
-    if not people.is_unique:
-        table = convert(grid, people.index, needed=values, missing_codes=codes).table
-        unknown = table.filter(values).isna().sum(axis=1)
-        visit = grid.text(column).map(list(visits).index)
-        best_first = people.iloc[np.lexsort([-people.index, visit, unknown])]
-        grid.keep(~best_first.duplicated().sort_index(), "a second baseline row of the same person")
-    people = people[grid.cells.index].sort_values()
-    grid.cells = grid.cells.loc[people.index].drop(columns="RID")
-    cohort = convert(grid, pd.Index(people), needed=values, missing_codes=codes, numbers=numbers)
-    return replace(cohort, options={"adni": "table"})
+def visit_codes(grid: Grid) -> pd.Series:
+    """In the words of VISCODE2, which are the same in every phase: sc, bl, m06 …"""
+    codes = pd.Series("", grid.cells.index, object)
+    for name in ("VISCODE2", "VISCODE"):
+        if name in grid.cells:
+            cells = grid.text(name).astype(object)
+            spelt = {cell: _VISITS.get(fold(cell), fold(cell)) for cell in cells.unique()}
+            codes = codes.where(~codes.isin(["", "-4", "-1"]), cells.map(spelt))
+    return codes
 
 
 def missing_codes_of(column: str) -> list[int]:
     """ADNI's -1 and -4 mean unknown, except where a score can be negative."""
     return [] if _SIGNED.match(column) else [-1, -4]
-
-
-def _missing_codes(grid: Grid, values: Collection[str]) -> dict[str, list[int]]:
-    """A column that we do not know is taken as signed if it holds other negative numbers."""
-
-    def is_signed(name: str) -> bool:
-        numbers = read_numbers(grid.cells[name].unique()).with_point
-        return not np.isin(numbers[numbers < 0], missing_codes_of(name)).all()
-
-    return {
-        name: missing_codes_of(name) for name in grid.cells if name in values or not is_signed(name)
-    }

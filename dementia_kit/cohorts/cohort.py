@@ -9,6 +9,11 @@ import pandas as pd
 
 from dementia_kit.reading.identifiers import identifying_columns
 
+# Columns that travel with the rows until the cohort is made.
+PERSON = "<person>"
+TIME = "<time>"  # in years from any origin
+YEARS = "<years>"  # since the baseline, where the file itself says which visit that is
+
 
 @dataclass(frozen=True)
 class Cohort:
@@ -31,7 +36,7 @@ class Cohort:
     def attributes(self) -> list[str]:
         """The columns that could be analysed: not empty, and not identifiers, dates or notes."""
         typed = self.table.select_dtypes(["number", "category"])
-        private = identifying_columns(typed)
+        private = identifying_columns(typed).keys() - set(self.options.get("numbers", ()))
         return [name for name in typed.columns[typed.notna().any()] if name not in private]
 
     def options_for(self, columns: Iterable[str]) -> dict[str, Any]:
@@ -39,4 +44,8 @@ class Cohort:
         used = self.table.filter(list(columns))
         nominal = used.select_dtypes("category")
         labels = {name: list(column.cat.categories) for name, column in nominal.items()}
-        return {**self.options, "labels": labels, "numbers": list(used.select_dtypes("number"))}
+        return self.options | {
+            "labels": labels,
+            "ranked": [name for name, column in nominal.items() if column.cat.ordered],
+            "numbers": list(used.select_dtypes("number")),
+        }

@@ -8,70 +8,97 @@ from typing import Any
 
 import pandas as pd
 
-from dementia_kit.cohorts.adni_folder import read_adni_folder
+from dementia_kit.cohorts import redcap
 from dementia_kit.cohorts.adni_tables import missing_codes_of
-from dementia_kit.cohorts.adnimerge import is_adnimerge, read_baseline
 from dementia_kit.cohorts.cohort import Cohort
-from dementia_kit.cohorts.people import read_grid
+from dementia_kit.cohorts.naming import as_list
+from dementia_kit.cohorts.opening import open_download, read_download
 from dementia_kit.errors import InputError
-from dementia_kit.reading.formats import File, open_file
-from dementia_kit.reading.layout import find_table
-from dementia_kit.reading.names import fold, match_names, tidy
+from dementia_kit.reading.columns import label_key
+from dementia_kit.reading.identifiers import quoted
+from dementia_kit.reading.layout import Grid
+from dementia_kit.reading.names import fits, fold
 
 
-def read_new_people(path: str | Path, options: Mapping[str, Any], columns: Sequence[str]) -> Cohort:
-    """`options` come from `Cohort.options_for`, and `columns` are the ones that the model reads.
-
-    The new file need not have the first one's sheet name, ID column or unused columns.
-    """
-    if options.get("adni") == "folder" and Path(path).is_dir():
-        cohort = read_adni_folder(path)
-    elif options.get("adni") and is_adnimerge(path):
-        cohort = read_baseline(path, columns)
-    else:
-        cohort = _read_clinic_file(path, options, columns)
-    found = match_names("column", columns, cohort.table)
-    table, notes = cohort.table.rename(columns=dict(zip(found, columns, strict=True))), []
-    for name, labels in options.get("labels", {}).items():
-        if name in columns:
-            table[name] = _spell_as(table[name], labels)
-            if unseen := sorted(set(table[name].dropna()) - set(labels)):
-                notes.append(
-                    f"Column '{name}' has labels that the model never saw: "
-                    f"{', '.join(unseen[:8])}. It knows {', '.join(labels[:8])}."
-                )
-    return replace(cohort, table=table, notes=(*cohort.notes, *notes))
-
-
-def _read_clinic_file(
-    path: str | Path, options: Mapping[str, Any], columns: Sequence[str]
+def read_new_people(
+    path: str | Path,
+    saved: Mapping[str, Any],
+    columns: Sequence[str],
+    typed: Mapping[str, Any] | None = None,
 ) -> Cohort:
-    """Each column keeps the kind that it had in the first file, whoever is in this one."""
-    grid = find_table(_open_sheet(path, options.get("sheet"), columns))
-    id_column = options.get("id_column")
-    codes = {fold(name): given for name, given in options.get("missing_codes", {}).items()}
-    if options.get("adni"):
-        codes = {fold(name): missing_codes_of(name) for name in columns} | codes
-    nominal = set(map(fold, [*options.get("labels", ()), *options.get("nominal", ())]))
-    return read_grid(
-        grid,
-        list(columns),
-        id_column if fold(id_column) in map(fold, grid.cells) else None,
-        {name: codes[fold(name)] for name in ["*", *columns] if fold(name) in codes},
-        [name for name in columns if fold(name) in nominal],
-        options.get("decimal"),
-        set(options.get("numbers", ())),
-    )
+    """`saved` comes from `Cohort.options_for`, and `columns` are the ones that the model reads.
 
-
-def _open_sheet(path: str | Path, sheet: str | None, columns: Sequence[str]) -> File:
-    if sheet is not None:
+    A saved setting holds where the new file allows it, and a `typed` one must hold. The cohort
+    has visits only if a setting asks for them.
+    """
+    path, typed = Path(path).expanduser(), dict(typed or {})
+    opened = None
+    if saved.get("sheet") and "sheet" not in typed:
         with suppress(InputError):
-            return open_file(path, sheet)
-    return open_file(path, wanted=columns)
+            opened = open_download(path, columns, typed | {"sheet": saved["sheet"]})
+    grid, study = opened or open_download(path, columns, typed)
+    reading = _layout(saved, grid) | typed | _kinds(saved, columns, typed)
+    cohort = read_download(grid, study, columns, reading)
+    visits = cohort.visits if reading.keys() & {"time_column", "waves"} else None
+    notes: dict[str, str] = {}
+    table = _as_saved(cohort.table, saved, columns, notes)
+    visits = None if visits is None else _as_saved(visits, saved, columns, notes)
+    return replace(cohort, table=table, visits=visits, notes=(*cohort.notes, *notes.values()))
 
 
-def _spell_as(column: pd.Series, labels: Sequence[str]) -> pd.Series:
-    usual = {fold(label): label for label in labels}
-    respelt = column.map(lambda label: usual.get(fold(label), tidy(label)), na_action="ignore")
-    return respelt.astype("category")
+def _layout(saved: Mapping[str, Any], grid: Grid) -> dict[str, Any]:
+    """The saved settings on who and when, if this file has their columns."""
+    names = set(map(fold, grid.cells))
+    is_wide = bool(saved.get("waves")) and all(
+        any(fits(name, pattern) for name in names) for pattern in saved["waves"]
+    )
+    holds = {
+        name: fold(saved.get(name)) in names
+        for name in ("id_column", "score_column", "value_column")
+    }
+    holds["time_column"] = fold(saved.get("time_column")) in names or is_wide
+    holds["time_unit"] = holds["time_column"]
+    holds["waves"] = is_wide
+    holds["baseline_event"] = redcap.is_redcap(grid) and any("event name" in it for it in names)
+    return {name: saved[name] for name, is_so in holds.items() if is_so and saved.get(name)}
+
+
+def _kinds(
+    saved: Mapping[str, Any], columns: Sequence[str], typed: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Each column keeps its kind and its codes, whoever is in this file. Typed ones add to them."""
+    used = {fold(name): name for name in ["*", *columns]}
+    saved = {**saved, "nominal": [*saved.get("labels", ()), *saved.get("nominal", ())]}
+    if saved.get("adni"):  # a model of version 0.1 has this in place of ADNI's codes
+        saved["missing_codes"] = {name: missing_codes_of(name) for name in columns}
+    kinds: dict[str, Any] = {}
+    for setting in ("nominal", "numbers"):
+        own = [name for name in saved.get(setting, ()) if fold(name) in used]
+        kinds[setting] = [*own, *as_list(typed.get(setting) or ())]
+    for setting in ("missing_codes", "real_values"):
+        own = {used[fold(k)]: list(v) for k, v in saved.get(setting, {}).items() if fold(k) in used}
+        for name, values in (typed.get(setting) or {}).items():
+            own[name] = [*own.get(name, ()), *as_list(values)]
+        kinds[setting] = own
+    return kinds
+
+
+def _as_saved(
+    table: pd.DataFrame, saved: Mapping[str, Any], columns: Sequence[str], notes: dict[str, str]
+) -> pd.DataFrame:
+    """With the labels spelt and ordered as the model knows them."""
+    table = table.copy()
+    for name, labels in saved.get("labels", {}).items():
+        if name in columns:
+            usual = {label_key(label): label for label in labels}
+            spelt = {it: usual.get(label_key(it), it) for it in table[name].dropna().unique()}
+            unseen = sorted(set(spelt.values()) - set(labels))
+            is_ranked = name in saved.get("ranked", ())
+            if unseen:
+                notes[name] = (
+                    f"Column '{name}' has labels that the model never saw: "
+                    f"{', '.join(map(quoted, unseen[:8]))}. It knows {', '.join(labels[:8])}."
+                )
+            cells = table[name].astype(object).map(spelt)
+            table[name] = pd.Categorical(cells, [*labels, *unseen], is_ranked and not unseen)
+    return table

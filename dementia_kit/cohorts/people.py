@@ -1,182 +1,198 @@
-"""Read a researcher's own table, with a row per person."""
+"""The one general reader: from a study's files to its people and their visits."""
 
-import re
+import hashlib
+import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from dementia_kit.cohorts import redcap
-from dementia_kit.cohorts.cohort import Cohort
-from dementia_kit.cohorts.times import read_times
-from dementia_kit.cohorts.visits import with_visits
+from dementia_kit.cohorts.choosing import meets
+from dementia_kit.cohorts.cohort import PERSON, TIME, YEARS, Cohort
+from dementia_kit.cohorts.identity import refuse_hidden_visits, require_one_row_each
+from dementia_kit.cohorts.joining import blaming, join, open_joined
+from dementia_kit.cohorts.naming import Names, as_list, find_names
+from dementia_kit.cohorts.parts import Part, open_grid, reading_settings
+from dementia_kit.cohorts.visits import in_order_of_time
 from dementia_kit.errors import InputError
-from dementia_kit.reading.converting import convert
-from dementia_kit.reading.formats import Source, open_file
-from dementia_kit.reading.layout import UNNAMED_FIRST, Grid, find_table
-from dementia_kit.reading.missing_codes import codes_by_column, doubt_codes
-from dementia_kit.reading.names import fits, fold, is_pattern, match_names
-from dementia_kit.reading.numbers import MISSING
+from dementia_kit.reading.columns import whole_if_possible
+from dementia_kit.reading.converting import CENSORED
+from dementia_kit.reading.dates import holds_dates, read_dates
+from dementia_kit.reading.formats import Source
+from dementia_kit.reading.identifiers import NUMBERED, TEXT, why_identifying
+from dementia_kit.reading.layout import Grid
+from dementia_kit.reading.missing_codes import doubt_codes
+from dementia_kit.reading.names import tidy
+from dementia_kit.study.settings.reading import Reading
 
-_SURE_ID = re.compile(
-    r"(r|p|pt|pat|nacc|record|subj|subject|patient|patienten|participant|person)[- ]?id|id|eid|mrn"
-    r"|(id|pat|subject|patient|participant)[- ]?(no|nr|number|code|#)"
-)
-_LIKELY_ID = re.compile(rf"(study|sample|case)[- ]?id|subject|patient|participant|{UNNAMED_FIRST}")
-
-
-def read_table(path: Source, **options: Any) -> pd.DataFrame:
-    """The table of `read_cohort(path, **options)`."""
-    return read_cohort(path, **options).table
+# What holds for a second file too. Not `decimal`: elsewhere it would turn 1.234 into 1234.
+_LASTING = {"sheet", "time_column", "time_unit", "baseline_event", "waves"}
+_LASTING |= {"score_column", "value_column"}
 
 
-def read_cohort(
-    path: Source,
-    *,
-    id_column: str | None = None,
-    sheet: str | None = None,
-    missing_codes: Mapping[str, Sequence[Any]] | None = None,
-    nominal: Sequence[str] | None = None,
-    decimal: str | None = None,
-    columns: Iterable[str] | None = None,
-    time_column: str | None = None,
-    time_unit: str | None = None,
-    date_order: str | None = None,
-) -> Cohort:
-    """Read a CSV, TSV, Excel, SPSS, Stata or SAS file.
+def read_table(path: Source, **settings: Any) -> pd.DataFrame:
+    """A row a person, indexed by ID, from a CSV, Excel, SPSS, Stata, SAS or R file.
 
-    id_column: becomes the index. By default a column with a name such as "ID" or "patient_id".
-    sheet: the name of a workbook's sheet.
-    missing_codes: {column: [values that mean unknown]}. The column "*" stands for all.
-    nominal: columns whose numbers are labels, such as a site.
-    decimal: "." or ",", for cells such as 1,234 that can be read in two ways.
-    columns: those that the analysis uses. The table spells them as given here, and a faulty cell
-        in any other column is no error. By default every column must be sound.
+    Parameters
+    ----------
+    path : the file.
+    settings : the reading settings of a study file, such as `id_column`, `missing_codes` and
+        `keep`. With `time_column`, each person's row is their baseline visit. `columns` names
+        those that will be analysed: a faulty cell in any other column is then no error.
+
+    Examples
+    --------
+    >>> table = read_table("clinic.xlsx", missing_codes={"MMSE": [88, 99]}, nominal=["Site"])
     """
-    needed = None if columns is None else _names(columns)
-    grid = find_table(open_file(path, sheet, needed or ()))
-    labels = _names(nominal or [])
-    cohort = read_grid(
-        grid, needed, id_column, missing_codes or {}, labels, decimal, (), time_column
-    )
-    if time_column:
-        [name] = match_names("column", [time_column], cohort.table)
-        times = read_times(cohort.table[name].set_axis(grid.cells.index), time_unit, date_order)
-        cohort = with_visits(cohort, times)
-    return replace(cohort, options={**cohort.options, "sheet": sheet})
+    cohort = read_cohort(path, **settings)
+    for note in cohort.notes:
+        if "`real_values`" in note:
+            warnings.warn(note, stacklevel=2)
+    return cohort.table
+
+
+def read_cohort(path: Source, *, columns: Iterable[str] | None = None, **settings: Any) -> Cohort:
+    """As `read_table`, with the visits and the account of the reading."""
+    how, needed = reading_settings(settings), None if columns is None else as_list(columns)
+    return read_grid(open_grid(path, how, needed or ()), how, needed)
 
 
 def read_grid(
     grid: Grid,
-    needed: list[str] | None,
-    id_column: str | None,
-    missing_codes: Mapping[str, Sequence[Any]],
-    nominal: Sequence[str],
-    decimal: str | None,
-    numbers: Collection[str] = (),
-    time_column: str | None = None,
+    how: Reading,
+    columns: Sequence[str] | None,
+    dates: Sequence[str] = (),
+    folder: Path = Path(),
 ) -> Cohort:
-    if decimal not in (None, ".", ","):
-        raise InputError(f"""`decimal` must be "." or ",", not '{decimal}'.""")
-    if needed:
-        patterns = [name for name in needed if is_pattern(name, grid.cells.columns)]
-        needed = [name for name in needed if name not in patterns]
-        needed += [name for name in grid.cells if any(fits(name, it) for it in patterns)]
-        needed = _names(needed)
-    _respell(grid, needed or [])
-    if id_column is not None:
-        id_column = match_names("column", [id_column], grid.cells)[0]
-    index = _identify(grid, id_column, set(needed or ()), bool(time_column))
-    grid.number_twins(needed)
+    """The table spells `columns` as given. Those among `dates` may hold dates."""
+    main, asked = Part(grid, how), [*(columns or ()), *(how.keep or ()), *(how.keep_visits or ())]
+    main.reshape([*(columns or ()), *(name for name in asked if "redcap" in name.lower())])
+    parts = [main, *open_joined(main, folder, columns or ())]
+    names = find_names(parts, columns)
+    marks = [part for part in parts if "SIMULATED" in part.grid.cells.columns.difference(asked)]
+    for part in marks:
+        del part.grid.cells["SIMULATED"]
 
-    known = [*grid.cells, index.name]
-    codes = codes_by_column(missing_codes, known)
-    labelled = match_names("column", nominal, known)
-    cohort = convert(
-        grid,
-        index,
-        needed=needed,
-        missing_codes={name: [*codes.get("*", ()), *codes.get(name, ())] for name in grid.cells},
-        nominal=set(labelled),
-        numbers=numbers,
-        decimal=decimal,
+    rows = _kept(main.rows(names.kinds, names.checked), names.keep_visits, main)
+    for part in parts[1:]:
+        with blaming(part.grid.file.name):
+            theirs = part.rows(names.kinds, names.checked)
+            rows = join(rows, main, part, _kept(theirs, names.keep_visits, part))
+    visits = None
+    if main.times:
+        visits = in_order_of_time(rows, main.times.values.name, grid)
+        rows = visits[visits[TIME] == 0]
+    rows = _kept(rows, names.keep, main)
+    require_one_row_each(rows[PERSON], main.id_column)
+    table = _finished(rows, main, dates)
+    if how.id_column is None and main.times is None:
+        refuse_hidden_visits(table, [*names.kinds.nominal, *names.kinds.numbers, *names.needed])
+    _refuse_identifiers(table, names, dates)
+    visits = None if visits is None else visits[visits[PERSON].isin(rows[PERSON])]
+    doubts = _doubts(table if visits is None else visits, names, parts, is_all=columns is None)
+    visits = None if visits is None else _followed(visits, main, dates)
+
+    hashes = "".join(part.grid.file.sha256 for part in parts)
+    censored = rows.filter(like=CENSORED).sum()
+    return Cohort(
+        table,
+        " + ".join(dict.fromkeys(part.grid.file.name for part in parts)),
+        hashlib.sha256(hashes.encode()).hexdigest() if parts[1:] else hashes,
+        simulated=bool(marks),
+        left_out={why: int(count) for why, count in grid.left_out.items() if count},
+        censored={name.removeprefix(CENSORED): int(n) for name, n in censored.items() if n},
+        notes=(*(note for part in parts for note in part.grid.notes), *doubts),
+        options={name: it for name, it in how if name in _LASTING and it is not None}
+        | {"id_column": how.id_column, **names.lasting(grid)},
+        visits=visits,
     )
-    used = cohort.table if needed is None else cohort.table[needed]
-    doubts = doubt_codes(used.drop(columns=list(codes), errors="ignore"))
-    if doubts and needed is not None:
-        raise InputError(" ".join(doubts[:3]))
-    # Not `decimal`: in a file saved elsewhere, the same choice would turn 1.234 into 1234.
-    options = {"id_column": id_column, "missing_codes": codes, "nominal": labelled}
-    return replace(cohort, notes=(*cohort.notes, *doubts), options=options)
 
 
-def _names(given: Iterable[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(dict.fromkeys(given))
+def _kept(rows: pd.DataFrame, conditions: Mapping[str, Any], part: Part) -> pd.DataFrame:
+    """A condition on a column of another file is left to that file."""
+    for name, condition in conditions.items():
+        if name in rows or name == part.id_column:
+            column = rows[name] if name in rows else rows[PERSON].rename(name)
+            is_kept = meets(column, condition, part.how.date_order)
+            is_private = name not in rows or why_identifying(column)
+            shown = "" if is_private else f" ({', '.join(map(tidy, as_list(condition)))})"
+            if not is_kept.any():
+                raise InputError(f"No row is left by the condition on '{name}'{shown}.")
+            part.grid.left_out[f"not kept by the condition on {name}{shown}"] += (~is_kept).sum()
+            rows = rows[is_kept]
+    return rows
 
 
-def _respell(grid: Grid, needed: list[str]) -> None:
-    spelling: dict[str, str] = {}
-    for name, found in zip(needed, match_names("column", needed, grid.cells), strict=True):
-        if spelling.setdefault(found, name) != name:
-            raise InputError(
-                f"The settings call one column both '{spelling[found]}' and '{name}'. "
-                "Use one spelling."
+def _finished(rows: pd.DataFrame, main: Part, dates: Collection[str]) -> pd.DataFrame:
+    """Indexed by person, and typed as if the file had held only these rows."""
+    table = {}
+    for name, column in rows.items():
+        if name in (PERSON, TIME, YEARS) or name.startswith(CENSORED):
+            continue
+        if name in dates and holds_dates(column):
+            table[name] = read_dates(column, main.how.date_order).array
+        elif column.dtype == "category" and not column.cat.ordered:
+            table[name] = column.array.remove_unused_categories()
+        else:
+            table[name] = (
+                whole_if_possible(column.to_numpy()) if column.dtype == float else column.array
             )
-    grid.rename(spelling)
+    people = rows[PERSON].to_numpy(object if rows[PERSON].dtype.kind != "i" else None)
+    return pd.DataFrame(table, pd.Index(people, name=main.id_column or "person"), copy=False)
 
 
-def _identify(grid: Grid, id_column: str | None, needed: set[str], timed: bool) -> pd.Index:
-    """Take the identifiers out of the grid. With none, people are numbered from 1."""
-    if id_column in needed:
-        raise InputError(f"'{id_column}' is the ID column, so it cannot also be analysed.")
-    id_column = id_column or _guess_id_column(grid, needed)
-    if id_column != UNNAMED_FIRST and UNNAMED_FIRST not in needed:
-        grid.cells = grid.cells.drop(columns=UNNAMED_FIRST, errors="ignore")
-    if id_column is None:
-        grid.notes.append("No ID column was named or recognised, so each row counts as a person.")
-        return pd.RangeIndex(1, len(grid.cells) + 1, name="person")
-    if list(grid.cells).count(id_column) > 1:
-        grid.number_twins([id_column])
-    if redcap.is_redcap(grid):
-        redcap.keep_baseline(grid, id_column, needed)
-    people = grid.text(id_column)
-    _require_one_row_each(people.drop_duplicates() if timed else people)
-    grid.cells = grid.cells.drop(columns=id_column)
-    return pd.Index(people)
-
-
-def _guess_id_column(grid: Grid, needed: set[str]) -> str | None:
-    names = [name for name in grid.cells if name not in needed]
-    found = [name for name in names if _SURE_ID.fullmatch(fold(name))]
-    if redcap.is_redcap(grid):
-        found = [name for name in names if name != UNNAMED_FIRST][:1]
-    for name, cells in grid.cells.items():
-        # "patient" may be a yes or no, and "study_id" may name a study.
-        is_likely = name not in needed and _LIKELY_ID.fullmatch(fold(name))
-        if is_likely and cells.nunique() > min(5, len(cells) - 1):
-            found.append(name)
-    found.sort(key=lambda name: name == UNNAMED_FIRST)
-    if found:
-        grid.notes.append(f"'{found[0]}' was taken as the ID column.")
-    return found[0] if found else None
-
-
-def _require_one_row_each(people: pd.Series) -> None:
-    """Messages give row numbers, not IDs, because they may end up in a shared notebook."""
-    if people.empty:
-        raise InputError("No rows are left once REDCap's repeating forms are set aside.")
-    blank = people.index[[bool(MISSING.fullmatch(person)) for person in people]]
-    if len(blank):
-        raise InputError(
-            f"The ID column '{people.name}' is blank in row {blank[0]} (blank IDs: {len(blank)}). "
-            "Give each person an ID, remove those rows, or set `id_column` to another column."
+def _followed(rows: pd.DataFrame, main: Part, dates: Collection[str]) -> pd.DataFrame | None:
+    """The visits, with `years`. None if only their order is known."""
+    notes, n_people = main.grid.notes, rows[PERSON].nunique()
+    rule = "as the study names it" if YEARS in rows else f"the earliest by '{main.time_column}'"
+    rule = "the first wave with any value" if main.how.waves else rule
+    if len(rows) > n_people:
+        notes.append(
+            f"There are {len(rows):,} visits of {n_people:,} people. Each person's baseline visit "
+            f"is {rule}, and its gaps are not filled from later visits."
         )
-    repeats = people[people.duplicated()]
-    if len(repeats):
-        first = people.index[people == repeats.iloc[0]][0]
-        raise InputError(
-            f"Rows {first} and {repeats.index[0]} have the same ID in column '{people.name}' "
-            f"(repeated IDs: {repeats.nunique()}). Keep one row for each person, such as the "
-            "baseline visit, or set `id_column` to another column."
-        )
+    if main.times and main.times.unit is None:
+        notes.append("To follow people over time, set `time_unit` or choose another `time_column`.")
+        return None
+    visits = _finished(rows, main, dates)
+    if main.time_column != "years":
+        visits = visits.rename(columns={"years": "years (in the file)"})
+    return visits.assign(years=rows[TIME].to_numpy())
+
+
+def _refuse_identifiers(table: pd.DataFrame, names: Names, dates: Collection[str]) -> None:
+    for name in names.named:
+        column, why = table[name], why_identifying(table[name])
+        if name in names.kinds.numbers or (name in dates and column.dtype.kind == "M"):
+            continue
+        if (why == NUMBERED and column.min() < 1e8) or (
+            why == TEXT and name in names.kinds.nominal
+        ):
+            continue  # the user knows better than a guess from the values alone
+        if why or not (column.dtype.kind in "if" or column.dtype == "category"):
+            raise InputError(
+                f"Column '{name}' holds {'dates' if why == 'dates' else 'text or codes'} that could "
+                "identify people, not measurements or a few repeated labels. Leave it out, or list "
+                "it under `numbers` or `nominal` if it does hold measurements or labels."
+            )
+
+
+def _doubts(table: pd.DataFrame, names: Names, parts: list[Part], is_all: bool) -> list[str]:
+    """Questions about missing codes. They stop the reading if their columns will be analysed."""
+    explained = {name for name, codes in names.kinds.missing_codes.items() if not codes}
+    for part in parts:
+        explained |= {name for name, it in part.grid.codebook.items() if it.codes is not None}
+    timed = [name for name in [parts[0].time_column] if name]
+    doubts = {
+        name: doubt
+        for name in dict.fromkeys([*timed, *(table if is_all else names.needed)])
+        if name not in explained
+        and not name.startswith("<")
+        and table[name].dtype in (float, np.int64)
+        if (doubt := doubt_codes(table[name], names.kinds.real_values.get(name, ())))
+    }
+    if doubts and (not is_all or doubts.keys() & timed):
+        raise InputError(" ".join(list(doubts.values())[:5]))
+    return list(doubts.values())

@@ -21,6 +21,7 @@ _UNIT_WORDS = {
 }
 _BASELINE = re.compile(r"\b(baseline|bl|base line)\b")
 _NOT_AT_BASELINE = re.compile(r"\b(pre|before|post|after|since|from) (baseline|bl)\b")
+_AGE = r"\b(age|alter|naccage)\b"
 _LONGEST_LIFE = 125  # years
 
 
@@ -28,9 +29,15 @@ class Times(NamedTuple):
     values: pd.Series  # in years from any origin, unless the unit is unknown
     unit: str | None  # "dates" or a key of _A_YEAR. With None, the values give only the order
 
+    @property
+    def kind(self) -> str:
+        """Times can be compared only if they are of one kind."""
+        if self.unit in ("dates", None):
+            return self.unit or "visit numbers"
+        return "ages" if re.search(_AGE, words(self.values.name)) else "times since a start"
+
 
 def read_times(column: pd.Series, unit: str | None = None, date_order: str | None = None) -> Times:
-    require_known("time_unit", [unit] if unit else [], _A_YEAR)
     if holds_dates(column) and (unit is None or not is_numeric_dtype(column)):
         if unit:
             raise InputError(f"'{column.name}' holds dates, so `time_unit` does not apply.")
@@ -40,16 +47,21 @@ def read_times(column: pd.Series, unit: str | None = None, date_order: str | Non
         return _read_labels(column, unit)
     heading = words(column.name)
     named = [name for name, word in _UNIT_WORDS.items() if re.search(rf"\b({word})\b", heading)]
-    if not named and re.search(r"\b(age|alter)\b", heading) and column.max() <= _LONGEST_LIFE:
+    if not named and re.search(_AGE, heading) and column.max() <= _LONGEST_LIFE:
         named = ["years"]
     unit = unit or (named[0] if len(named) == 1 else None)
-    years = column / _A_YEAR.get(unit or "", 1)
+    years = column * in_years(1, unit)
     if unit and years.max() - years.min() > _LONGEST_LIFE:
         raise InputError(
             f"Read as {unit}, '{column.name}' spans over {_LONGEST_LIFE} years. Set `time_unit`, "
             "or list any code for an unknown time under `missing_codes`."
         )
     return Times(years, unit)
+
+
+def in_years(amount: float, unit: str | None) -> float:
+    require_known("time_unit", [unit] if unit else [], _A_YEAR)
+    return amount / _A_YEAR[unit or "years"]
 
 
 def years_in_label(label: object) -> float:
@@ -73,11 +85,11 @@ def _read_labels(column: pd.Series, unit: str | None) -> Times:
     # W1 and W2 are more often waves than weeks.
     if is_numbered and (unit or years.isna().any() or len(words(numbers[0][0])) == 1):
         order = cells.map(dict(zip(labels, numbers[1].astype(float), strict=True)))
-        return Times(order.astype(float) / _A_YEAR.get(unit or "", 1), unit)
+        return Times(order.astype(float) * in_years(1, unit), unit)
     if years.notna().all():
         return Times(cells.map(dict(zip(labels, years, strict=True))).astype(float), "years")
     if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
-        return Times(column.cat.codes.where(column.notna()), None)
+        return Times(column.cat.codes.where(column.notna()).rename(column.name), None)
     row = column.index[cells == labels[years.isna()].iloc[0]][0]
     raise InputError(
         f"Column '{column.name}', row {row} does not say when the visit was. `time_column` needs "

@@ -1,15 +1,16 @@
 """Repeat visits: each person's baseline, and the years from it to every visit."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dementia_kit.cohorts.cohort import Cohort
-from dementia_kit.cohorts.times import Times
+from dementia_kit.cohorts.cohort import PERSON, TIME, YEARS
+from dementia_kit.cohorts.reshaping import first_clash, merged
 from dementia_kit.errors import InputError
+from dementia_kit.reading.converting import CENSORED
 from dementia_kit.reading.formats import Source
+from dementia_kit.reading.layout import Grid
 
 
 def read_visits(path: Source, **settings: Any) -> pd.DataFrame:
@@ -22,7 +23,7 @@ def read_visits(path: Source, **settings: Any) -> pd.DataFrame:
 
     Examples
     --------
-    >>> visits = read_visits("visits.csv", id_column="ID", time_column="Date")  # doctest: +SKIP
+    >>> visits = read_visits("visits.csv", id_column="ID", time_column="Date")
     """
     from dementia_kit.cohorts.people import read_cohort
 
@@ -36,33 +37,36 @@ def read_visits(path: Source, **settings: Any) -> pd.DataFrame:
     return cohort.visits
 
 
-def with_visits(rows: Cohort, times: Times) -> Cohort:
-    """`rows.table` has a row a visit, indexed by ID. `times` is indexed by the rows' numbers."""
-    name, when = times.values.name, times.values.to_numpy(float)
-    if len(untimed := times.values.index[np.isnan(when)]):
+def one_row_a_time(rows: pd.DataFrame, name: object, notes: list[str]) -> pd.DataFrame:
+    """Rows of one person at one time are one visit, unless they contradict each other."""
+    is_later = rows.duplicated([PERSON, TIME]).to_numpy()
+    if not is_later.any():
+        return rows
+    values = rows.drop(columns=[YEARS, *rows.filter(like=CENSORED)], errors="ignore")
+    if clash := first_clash(values, [PERSON, TIME]):
+        raise InputError(
+            f"Rows {clash[1]} and {clash[2]} are one person's visits at the same time by '{name}', "
+            f"but differ in '{clash[0]}'. Correct the time, or remove one of them."
+        )
+    notes.append(
+        f"Row {rows.index[is_later][0]} has the same person and time as an earlier row, and agrees "
+        f"with it, so they count as one visit (such rows: {is_later.sum():,})."
+    )
+    return merged(rows, [PERSON, TIME])
+
+
+def in_order_of_time(rows: pd.DataFrame, name: object, account: Grid) -> pd.DataFrame:
+    """Each person's visits from the baseline on, with TIME counted from there."""
+    if len(untimed := rows.index[rows[TIME].isna()]):
         raise InputError(
             f"The visit in row {untimed[0]} has no time in '{name}' (such visits: {len(untimed)}). "
-            f"Fill it in, or leave such visits out with `keep_visits: {{{name}: known}}`."
+            f'Fill it in, or leave such visits out with `keep_visits: {{"{name}": known}}`.'
         )
-    people = pd.factorize(rows.table.index)[0]
-    order = np.lexsort([when, people])
-    visits, people, when = rows.table.iloc[order], people[order], when[order]
-    is_first = np.diff(people, prepend=-1) > 0
-    if len(twins := np.flatnonzero(~is_first & (np.diff(when, prepend=0) == 0))):
-        first, second = times.values.index[order[[twins[0] - 1, twins[0]]]]
-        raise InputError(
-            f"Rows {first} and {second} are one person's visits at the same time in '{name}' "
-            f"(such visits: {len(twins)}). Correct the time, or remove one of them."
-        )
-    table = visits[is_first]
-    note = (
-        f"There are {len(visits):,} visits of {len(table):,} people. Each person's baseline is "
-        f"their earliest visit by '{name}', and its gaps are not filled from later visits."
-    )
-    if times.unit is None:
-        note += " To follow people over time, set `time_unit` or choose another `time_column`."
-        return replace(rows, table=table, notes=(*rows.notes, note))
-    if name != "years":
-        visits = visits.rename(columns={"years": "years (in the file)"})
-    visits = visits.assign(years=when - when[is_first][people])
-    return replace(rows, table=table, visits=visits, notes=(*rows.notes, note))
+    rows = one_row_a_time(rows, name, account.notes)
+    people = pd.factorize(rows[PERSON])[0]
+    order = np.lexsort([rows[TIME], people])
+    rows, people = rows.iloc[order], people[order]
+    starts = rows[TIME].where(rows[YEARS] == 0) if YEARS in rows else rows[TIME]
+    rows = rows.assign(**{TIME: rows[TIME] - starts.groupby(people).transform("min").to_numpy()})
+    account.left_out["a visit before the baseline, or without one"] += (~(rows[TIME] >= 0)).sum()
+    return rows[rows[TIME] >= 0]

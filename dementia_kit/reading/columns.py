@@ -3,181 +3,213 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from dementia_kit.errors import InputError
-from dementia_kit.reading.names import fold, tidy
+from dementia_kit.reading.identifiers import is_named_as_private, quoted
+from dementia_kit.reading.names import fold, tidy, tidy_all
 from dementia_kit.reading.numbers import MISSING, MISSING_NUMBER, read_numbers
 
 FEW_LEVELS = 10  # so few different words are labels, even if none repeats
 
-_WITH_UNIT = re.compile(r"(.*?\d) ?(%|[^\W\d_][\w/%^]*)")
-_NEARLY_NUMBER = re.compile(r"\W{0,2}\d+([.,]\d+)? ?(\W{1,2}|/ ?\d+|[^\W\d_][^\d]{0,11}[23]?)")
-_MONTH = r"(\d\d?|[^\W\d]{3,9}\.?)"
-_DATE = re.compile(
-    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]{_MONTH}[-/. ]\d\d(\d\d)?|\d\d[a-z]{{3}}\d{{4}})"
-    r"([ T]\d\d?:\d\d.*)?",
+_WITH_UNIT = re.compile(r"(.*?\d) ?(%|[^\W\d_][\w/%^]*)\.?")
+_KNOWN_UNIT = re.compile(
+    r"[<>]?-?[\d.,]+ ?(%|y|y(ea)?rs?|jahre?|months?|weeks?|days?|s|sec|min|points?|pts|mmhg|kg"
+    r"|[pnuµμmc]?(g|l|m|mol)[23²³]?(/\w+)?)\.?",
     re.IGNORECASE,
 )
+_NEARLY_NUMBER = re.compile(r"\W{0,2}\d+([.,]\d+)? ?(\W{1,2}|/ ?\d+|[^\W\d_][^\d]{0,11}[23]?)")
+_ALLELES = re.compile(r"(([a-z])/?\2 ?)+")  # in AA, Aa and aa the case is the meaning
 
 
 class Column:
-    """One column. Each different cell is looked at once, however often it occurs."""
+    """One column, with a mask for each kind of cell."""
 
-    def __init__(self, cells: pd.Series, missing_codes: Sequence[Any]) -> None:
-        self.name, self.rows = cells.name, cells.index
-        self.codes, self.cells = pd.factorize(cells.to_numpy())
-        self.counts = np.bincount(self.codes)
+    def __init__(self, cells: pd.Series, missing_codes: Sequence[Any] = ()) -> None:
+        self.name, self.cells = cells.name, cells
         self.notes: list[str] = []
-        self._read(self.cells)
-        words = {fold(code) for code in missing_codes}
         self.missing_numbers = _values_of(tuple(map(tidy, missing_codes)))
-        values = np.fmin(self.with_point, self.with_comma)
-        is_code = np.isin(values, self.missing_numbers) & ~self._is_ambiguous()
-        self.is_missing = is_code & ~self.is_censored
-        self.is_word = np.zeros(len(self.cells), dtype=bool)
-        for place in np.flatnonzero(~self.is_number):
-            text = tidy(self.cells[place])
-            self.is_missing[place] = MISSING.fullmatch(text) or (words and fold(text) in words)
-            self.is_word[place] = not (self.is_missing[place] or MISSING_NUMBER.fullmatch(text))
-        self.is_number &= ~self.is_missing
+        self._read(cells)
+        self.is_missing = ~self.is_number & cells.isna().to_numpy()
+        self.is_word = ~self.is_number & ~self.is_missing
+        if self.is_word.any():
+            codes, words = pd.factorize(tidy_all(cells[self.is_word]))
+            is_missing = is_among(words, MISSING) | _is_listed(words, missing_codes)
+            self.is_missing[self.is_word] = is_missing[codes]
+            self.is_word[self.is_word] = ~(is_missing | is_among(words, MISSING_NUMBER))[codes]
 
-    def _read(self, cells: Any) -> None:
-        self.with_point, self.with_comma, self.is_censored = readings = read_numbers(cells)
-        self.is_number = readings.is_number
+    def _read(self, cells: pd.Series) -> None:
+        self.with_point, self.with_comma, self.is_censored = read_numbers(cells)
+        self.values = np.fmin(self.with_point, self.with_comma)
+        self.is_ambiguous = np.abs(self.with_point - self.with_comma) > 0
+        self.is_number = ~np.isnan(self.values)
 
-    def _is_ambiguous(self) -> np.ndarray:
-        return np.abs(self.with_point - self.with_comma) > 0
+    @cached_property
+    def is_unknown(self) -> np.ndarray:
+        """Empty, or one of the missing codes."""
+        is_code = np.isin(self.values, self.missing_numbers) & ~self.is_ambiguous
+        return self.is_missing | (is_code & ~self.is_censored)
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The first different cells that are not numbers."""
+        return (
+            list(map(tidy, self.cells[self.is_word].unique()[:100])) if self.is_word.any() else []
+        )
 
     def holds_numbers(self) -> bool:
         """Also if some cells are not numbers: typing slips must not turn a column into labels."""
-        exact, words = self.counts[self.is_number & ~self.is_censored], self.counts[self.is_word]
-        if not len(words):  # "<65" beside ">=65" is a pair of age bands
-            limits = np.fmin(self.with_point, self.with_comma)[self.is_number]
-            return bool(len(exact)) or len(set(limits)) == len(limits)
-        sample = self.cells[self.is_word][:100]
-        n_nearly = sum(bool(_NEARLY_NUMBER.fullmatch(tidy(cell))) for cell in sample)
+        is_known = self.is_number & ~self.is_unknown
+        is_exact = is_known & ~self.is_censored
+        if not self.words:  # "<65" beside ">=65" is a pair of age bands
+            return (
+                is_exact.any() or len(set(self.values[is_known])) == self.cells[is_known].nunique()
+            )
+        n_exact = len(np.unique(self.values[is_exact]))
+        n_nearly = sum(bool(_NEARLY_NUMBER.fullmatch(word)) for word in self.words)
         return (
-            len(exact) >= len(words)
-            or exact.sum() >= words.sum()
-            or (2 * n_nearly > len(sample) and (len(exact) > 1 or n_nearly > FEW_LEVELS))
+            n_exact >= self.cells[self.is_word].nunique()
+            or is_exact.sum() >= self.is_word.sum()
+            or all(map(_KNOWN_UNIT.fullmatch, self.words))
+            or (2 * n_nearly > len(self.words) and (n_exact > 1 or n_nearly > FEW_LEVELS))
         )
 
     def holds_codes(self) -> bool:
         """Whole numbers whose leading zeros matter, such as 007."""
-        cells = self.cells[~self.is_missing]
-        if not all(tidy(cell).isdecimal() for cell in cells):
+        if (
+            self.words
+            or self.cells.dtype.kind == "f"
+            or (self.values != np.floor(self.values))[self.is_number].any()
+        ):
             return False
-        padded = [len(text) for text in map(tidy, cells) if len(text) > 1 and text[0] == "0"]
-        return bool(padded) and (max(padded) > 2 or self.counts.max() == 1)
-
-    def holds_dates(self) -> bool:
-        words = self.cells[self.is_word][:100]
-        return 2 * sum(bool(_DATE.fullmatch(tidy(cell))) for cell in words) > len(words)
+        cells = self.cells[~self.is_unknown]
+        cells = cells if isinstance(cells.dtype, pd.StringDtype) else tidy_all(cells)
+        padded = cells[cells.str.startswith("0").to_numpy(bool)].str.strip().str.len()
+        if padded.empty or padded.max() < 2 or not cells.str.strip().str.isdecimal().all():
+            return False
+        return padded.max() > 2 or cells.is_unique
 
     def decimal_marks(self) -> set[str]:
         """The marks that some cell proves: 12,5 can only have a decimal comma."""
+        is_known = self.is_number & ~self.is_unknown
         other_reading = {".": self.with_comma, ",": self.with_point}
-        return {
-            mark for mark, other in other_reading.items() if np.isnan(other[self.is_number]).any()
-        }
+        return {mark for mark, other in other_reading.items() if (np.isnan(other) & is_known).any()}
 
     def numbers(self, decimal: str | None, marks_in_file: set[str]) -> np.ndarray:
-        if self.is_word.any() and not self.is_number.any():
+        if self.words and not (self.is_number & ~self.is_unknown).any():
             self._drop_unit()
         if self.is_word.any():
             raise InputError(
-                f"{self._first(self.is_word)}, which is not a number. Correct the cell, list it "
+                f"{self.first(self.is_word)}, which is not a number. Correct the cell, list it "
                 "under `missing_codes` if it means unknown, or list the column under `nominal` if "
                 "it holds labels."
             )
-        values = np.fmin(self.with_point, self.with_comma)
-        ambiguous = self.is_number & self._is_ambiguous()
-        if ambiguous.any():
-            mark = self._choose_mark(ambiguous, decimal, marks_in_file)
-            values[ambiguous] = (self.with_point if mark == "." else self.with_comma)[ambiguous]
-            values[ambiguous & np.isin(values, self.missing_numbers)] = np.nan
-        values = np.where(self.is_number, values, np.nan)[self.codes]
-        is_whole = (np.abs(values) < 2**53).all() and (values == values.round()).all()
-        return values.astype(np.int64) if is_whole else values
+        values = np.where(self.is_unknown, np.nan, self.values)
+        if self.is_ambiguous.any():
+            mark = self._choose_mark(decimal, marks_in_file)
+            chosen = self.with_point if mark == "." else self.with_comma
+            chosen = np.where(np.isin(chosen, self.missing_numbers), np.nan, chosen)
+            values = np.where(self.is_ambiguous, chosen, values)
+        return whole_if_possible(values)
 
     def _drop_unit(self) -> None:
         """'12 mL' is 12, if every cell of the column has that unit."""
-        split = [_WITH_UNIT.fullmatch(tidy(cell)) for cell in self.cells[self.is_word]]
-        if len(split) > 2 and split[0] and len({m and m[2].casefold() for m in split}) == 1:
-            bare = np.full(len(self.cells), "", dtype=object)
-            bare[self.is_word] = [match[1] for match in split if match]
-            self._read(bare)
+        split = (
+            self.text().where(self.is_word).astype(object).str.extract(f"^{_WITH_UNIT.pattern}$")
+        )
+        units = split[1][self.is_word]
+        if units.notna().all() and units.str.casefold().str.removesuffix("s").nunique() == 1:
+            self._read(split[0].astype(object))
             self.is_word &= ~self.is_number
+            self.is_missing = self.__dict__.pop("is_unknown")
             self.notes.append(
-                f"The unit '{split[0][2]}' was dropped from each cell of '{self.name}'."
+                f"The unit '{units.iloc[0]}' was dropped from each cell of '{self.name}'."
             )
 
-    def _choose_mark(self, ambiguous: np.ndarray, decimal: str | None, in_file: set[str]) -> str:
+    def _choose_mark(self, decimal: str | None, in_file: set[str]) -> str:
         own = self.decimal_marks()
         marks = own if len(own) == 1 else {decimal} if decimal else own or in_file
+        in_doubt = self.is_ambiguous
         if len(marks) == 1:
             (mark,) = marks
-            chosen, other = self.with_point, self.with_comma
-            if mark == ",":
-                chosen, other = other, chosen
-            as_thousands = ambiguous & (np.abs(chosen) > np.abs(other))
-            # A thousandfold reading needs support: other values of that order in the column.
-            is_large = np.abs(chosen[self.is_number & ~ambiguous]) >= 100
-            if mark == decimal or not as_thousands.any() or is_large.any():
+            chosen = np.abs(self.with_point if mark == "." else self.with_comma)
+            as_thousands = in_doubt & (chosen > np.abs(self.values))
+            others = chosen[self.is_number & ~self.is_unknown & ~in_doubt]
+            # A reading must be of the order of the other values: 1.234 does not go with 987.
+            if as_thousands.any():
+                in_doubt, is_likely = as_thousands, (others >= 100).any()
+            else:
+                is_likely = bool(own) or not len(others)
+                is_likely = is_likely or np.median(others) < max(
+                    100, 30 * np.median(chosen[in_doubt])
+                )
+            if mark == decimal or is_likely:
                 return mark
-            ambiguous = as_thousands
         raise InputError(
-            f"{self._first(ambiguous)}, whose mark could stand before decimals or between "
+            f"{self.first(in_doubt)}, whose mark could stand before decimals or between "
             'thousands. Set `decimal` to "," or "." to say which mark the file uses for decimals.'
         )
 
-    def _first(self, among: np.ndarray) -> str:
-        place = int(np.argmax(among[self.codes]))
-        cell = tidy(self.cells[self.codes[place]])
-        return f"Column '{self.name}', row {self.rows[place]} holds '{cell[:40]}'"
+    def first(self, among: np.ndarray) -> str:
+        place = int(np.argmax(among))
+        cell = "something" if is_named_as_private(self.name) else quoted(self.cells.iloc[place])
+        return f"Column '{self.name}', row {self.cells.index[place]} holds {cell}"
 
-    def n_censored(self) -> int:
-        return int(self.counts[self.is_censored & self.is_number].sum())
-
-    def text(self) -> np.ndarray:
-        cells = np.array(list(map(tidy, self.cells)), dtype=object)
-        cells[self.is_missing] = None
-        return cells[self.codes]
+    def text(self) -> pd.Series:
+        return tidy_all(self.cells).mask(self.is_unknown)
 
     def repeats(self) -> bool:
-        counts = self.counts[~self.is_missing]
-        return len(counts) <= max(FEW_LEVELS, counts.sum() / 2)
+        known = self.cells[~self.is_unknown]
+        return known.nunique() <= max(FEW_LEVELS, len(known) / 2)
 
     def labels(self, value_labels: Mapping[Any, str]) -> pd.Categorical:
         """Spellings of one label all take the commonest."""
-        texts = {}
-        for place in np.flatnonzero(~self.is_missing):
-            cell = value_labels.get(self.cells[place], self.cells[place])
-            texts[place] = _as_label(cell)
+        codes, cells = pd.factorize(self.cells.mask(self.is_unknown))
+        names = {as_label(value): tidy(label) for value, label in value_labels.items()}
+        texts = [names.get(text, text) for text in map(as_label, cells)]
         uses: Counter[str] = Counter()
-        for place, text in texts.items():
-            uses[text] += self.counts[place]
+        for text, count in zip(texts, np.bincount(codes[codes >= 0]), strict=True):
+            uses[text] += count
         usual: dict[str, str] = {}
         for text in sorted(uses, key=lambda text: (-uses[text], text)):
-            usual.setdefault(fold(text), text)
+            usual.setdefault(label_key(text), text)
         if len(usual) < len(uses):
             self.notes.append(f"In '{self.name}', labels that differ only in case were joined.")
-        labels = np.full(len(self.cells), None)
-        labels[list(texts)] = [usual[fold(text)] for text in texts.values()]
-        return pd.Categorical(labels[self.codes])
+        distinct = pd.Categorical([usual[label_key(text)] for text in texts])
+        return distinct.take(codes, allow_fill=True)
+
+
+def is_among(text: Any, pattern: re.Pattern[str]) -> np.ndarray:
+    """Which cells of Arrow's text the pattern matches whole."""
+    return np.asarray(text.str.fullmatch(f"(?:{pattern.pattern})"), dtype=bool)
+
+
+def whole_if_possible(values: np.ndarray) -> np.ndarray:
+    is_whole = (values == np.floor(values)).all() and (np.abs(values) < 2**53).all()
+    return values.astype(np.int64) if is_whole else values
+
+
+def as_label(cell: object) -> str:
+    """A number that serves as a label has one spelling: 2.0 is '2', and 0,50 is '0.5'."""
+    text = tidy(cell)
+    return tidy(float(text.replace(",", "."))) if re.fullmatch(r"-?\d+[.,]\d+", text) else text
+
+
+def label_key(label: object) -> str:
+    """What the spellings of one label share."""
+    text = as_label(label)
+    return text if _ALLELES.fullmatch(text.lower()) else fold(text)
+
+
+def _is_listed(words: pd.Index, codes: Sequence[Any]) -> np.ndarray:
+    listed = {fold(code) for code in codes if isinstance(code, str)}
+    return np.array([fold(word) in listed for word in words] if listed else False)
 
 
 @lru_cache
 def _values_of(codes: tuple[str, ...]) -> np.ndarray:
     return read_numbers(codes).with_point
-
-
-def _as_label(cell: str | float) -> str:
-    """A number that serves as a label has one spelling: 2.0 is '2', and 0,50 is '0.5'."""
-    text = tidy(cell)
-    return tidy(float(text.replace(",", "."))) if re.fullmatch(r"-?\d+[.,]\d+", text) else text

@@ -26,7 +26,9 @@ def holds_dates(column: pd.Series) -> bool:
     """Whether most cells are dates, be they text or numbers such as 19361024."""
     if column.dtype.kind in "mM":
         return True
-    cells = pd.Series([tidy(cell) for cell in column.dropna()[:200].unique()[:40]], dtype=object)
+    cells = pd.Series(
+        [tidy(cell) for cell in column.dropna().iloc[:200].unique()[:40]], dtype=object
+    )
     if 2 * sum(bool(_DATE.fullmatch(cell)) for cell in cells) > len(cells):
         return True
     # One large number in thirty is a date by chance, so nearly all must be.

@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from dementia_kit.reading.dates import holds_dates
-from dementia_kit.reading.names import words
+from dementia_kit.reading.names import tidy, words
 
 DATES = "dates"
 NAMED = "named like an identifier or a note"
@@ -17,9 +17,9 @@ NUMBERED = "a serial or patient number"
 
 _PERSON = r"(pt|pat|patient(en)?|subj?|subject|participant|person|client|proband|record|case|fall)"
 _KEY = re.compile(
-    rf"\b((r|p|e|u|gu|study|nacc|imageu|{_PERSON})?id|identifier|mrn|ssn|nhs|chi|bsn|cpr|pseudonym"
+    rf"\b((r|p|e|u|gu|study|nacc|imageu|{_PERSON})?id|identifier|mrn|ssn|nhs|pseudonym"
     rf"|(hospital|study|chart|insurance|{_PERSON}) ?(no|nr|num|number|nummer|code|key))\b"
-    rf"|^({_PERSON}|index|nr|no|number|key|code|unnamed \d+)$"
+    rf"|^({_PERSON}|index|nr|no|number|key|code|chi|cpr|unnamed \d+)$"
 )
 _NAME = re.compile(r"\b((first|last|full|sur|fore|vor|nach)?name|initials|(pre)?nom|nombre|naam)\b")
 _PRIVATE = re.compile(
@@ -34,6 +34,7 @@ _OF_A_GROUP = re.compile(
     r"\b(site|cent(re|er)|clinic|cohort|group|arm|event|visit|dx|diagnosis|drug|test|scanner|batch"
     r"|plate|fam(ily)?(?! name)|pair|rater|country)\b"
 )
+_PERSONAL = re.compile(r"\d{6}|\d+[-/.]\w+[-/.]\d\d|[A-Z][^\W\d]+,? [A-Z][^\W\d]|@")
 _LONGEST_LABEL = 60  # characters
 _LARGEST_HEAD = 3e6  # mm³
 
@@ -46,11 +47,26 @@ def identifying_columns(table: pd.DataFrame) -> dict[Hashable, str]:
 def is_named_like_a_key(name: object) -> bool:
     """Whether a heading promises a person's number or name, as 'site_id' does not."""
     heading = words(name)
-    return bool(_KEY.search(heading) or _NAME.search(heading)) and not _OF_A_GROUP.search(heading)
+    return bool(_KEY.search(heading) or _NAME.search(heading)) and not names_a_group(name)
+
+
+def names_a_group(name: object) -> bool:
+    return bool(_OF_A_GROUP.search(words(name)))
+
+
+def is_named_as_private(name: object) -> bool:
+    heading = words(name)
+    return is_named_like_a_key(name) or bool(_PRIVATE.search(heading) or _BIRTH.search(heading))
+
+
+def quoted(cell: object) -> str:
+    """A cell for a message, unless it could be a name, a date or a patient number."""
+    text = tidy(cell)
+    return "something" if _PERSONAL.search(text) else f"'{text[:40]}'"
 
 
 def why_identifying(column: pd.Series) -> str | None:
-    known, heading = column.dropna()[:5000], words(column.name)
+    known, heading = column.dropna().iloc[:5000], words(column.name)
     is_number = is_numeric_dtype(known)
     if known.empty or known.dtype.kind == "b":
         return None
@@ -60,14 +76,14 @@ def why_identifying(column: pd.Series) -> str | None:
         return None
     if (not is_number or known.max() > 1e4) and holds_dates(known):
         return DATES
-    # A heading alone does not condemn a yes or no, or a score with few values.
-    n_distinct = known.nunique()
-    is_varied = n_distinct > max(2, len(known) / 4) or n_distinct == len(known)
-    is_named = is_named_like_a_key(column.name)
+    # A heading alone does not condemn a yes or no, or the score of a smell "ID" test.
+    n_distinct, is_named = known.nunique(), is_named_like_a_key(column.name)
     if is_number:
-        if is_varied and (is_named or _PRIVATE.search(heading)):
+        is_key = is_named and not _NAME.search(heading) and n_distinct > max(2, 0.8 * len(known))
+        if is_key or ((is_named or _PRIVATE.search(heading)) and known.max() >= 1000):
             return NAMED
         return NUMBERED if _is_numbering(known.to_numpy(float), n_distinct) else None
+    is_varied = n_distinct > max(2, len(known) / 4)
     if _PRIVATE.search(heading) or (is_named and (is_varied or _NAME.search(heading))):
         return NAMED
     is_long = max(len(str(cell)) for cell in known.unique()) > _LONGEST_LABEL

@@ -2,26 +2,32 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from dementia_kit.errors import InputError
-from dementia_kit.reading.formats import TOP_ROWS, File
-from dementia_kit.reading.names import fold, tidy
+from dementia_kit.reading.file import TOP_ROWS, Entry, File
+from dementia_kit.reading.names import fold, tidy, tidy_all
 from dementia_kit.reading.numbers import MISSING, read_numbers
 
 UNNAMED_FIRST = "first column"  # R and pandas write their row names with no heading
+SUMMARY = "a total or footnote below the table"
+TOTAL = (
+    r"(grand |sub ?)?(totals?|sum|summe|gesamt|mean|mittelwert|average|avg|median)\b\D*|n ?= ?\d+"
+)
+SPREAD = (
+    r"(n|count|s\.?d|se|sem|st(d|andard)? ?(dev|err)?\w*|var(iance)?|iqr|range|cv|min(imum)?"
+    r"|max(imum)?|missing|\d\d ?%( ci)?|q[13])[.:]?"
+)
 
 _UNIT = re.compile(
     r"[(\[].*[)\]]|%|.*/[^\W\d].*|units?|y(ea)?rs?|months|days|points|pts|score|ratio|[mck]?[lgm][23]?"
 )
-_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average|median)\b\D*|n ?= ?\d+")
-_SPREAD = re.compile(r"(n|count|sd|std|stdev|min|max|minimum|maximum):?")
 
 
 @dataclass
@@ -30,22 +36,24 @@ class Grid:
 
     file: File
     cells: pd.DataFrame = field(repr=False)
-    left_out: Counter[str]
-    notes: list[str]
+    left_out: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+    codebook: dict[str, Entry] = field(default_factory=dict)
+    unsaved: dict[str, int] = field(default_factory=dict)  # by column, a formula's row
 
     def keep(self, rows: Any, otherwise: str) -> None:
         """Keep the rows of a mask, and count the others under their reason."""
-        kept = self.cells[rows]
-        self.left_out += Counter({otherwise: len(self.cells) - len(kept)})
-        self.cells = kept
+        if n_others := int((~np.asarray(rows, dtype=bool)).sum()):
+            self.left_out[otherwise] += n_others
+            self.cells = self.cells[np.asarray(rows, dtype=bool)]
 
     def text(self, column: str) -> pd.Series:
-        return self.cells[column].map(tidy).astype(object)
+        return tidy_all(self.cells[column])
 
     def rename(self, names: Mapping[str, str]) -> None:
         self.cells = self.cells.rename(columns=names)
-        labels = self.file.value_labels
-        self.file.value_labels = {names.get(name, name): labels[name] for name in labels}
+        self.codebook = {names.get(name, name): it for name, it in self.codebook.items()}
+        self.unsaved = {names.get(name, name): row for name, row in self.unsaved.items()}
 
     def number_twins(self, needed: Collection[str] | None) -> None:
         """Tell apart columns of the same name, unless the analysis would have to choose one."""
@@ -59,42 +67,75 @@ class Grid:
         self.cells.columns = pd.Index(names)
 
 
-def find_table(file: File) -> Grid:
-    rows = {number: row for number, row in enumerate(file.rows, 1) if not _is_empty(row)}
-    if not rows:
-        raise InputError(f"'{file.name}' is empty.")
-    start = _find_header(file, rows)
-    header, above = rows[start], rows.get(start - 1, [])
-    body = {number: row for number, row in rows.items() if number > start and row != header}
-    left_out = Counter({"a repeat of the header": sum(n > start for n in rows) - len(body)})
-    notes = list(file.notes)
-    if start > min(rows):
-        notes.append(f"The column names are in row {start}; the lines above it were passed over.")
-    if start + 1 in body and _is_units(*islice(body.values(), 6)):
-        del body[start + 1]
-        notes.append(f"Row {start + 1} holds units and was passed over.")
-    left_out["a total or footnote below the table"] = _drop_footer(body, len(header))
-    if not body:
+def find_table(file: File, header_row: int | None = None) -> Grid:
+    grid = Grid(file, file.cells, notes=list(file.notes), codebook=dict(file.codebook))
+    if file.top is None:
+        if header_row is not None:
+            raise InputError(f"`header_row` does not apply to '{file.name}'. Remove it.")
+        grid.rename({"": UNNAMED_FIRST})
+    else:
+        _cut_out(grid, {n: row for n, row in file.top.items() if not _is_rule(row)}, header_row)
+    if grid.cells.empty:
         raise InputError(f"'{file.name}' has column names but no rows of data.")
+    if n_hidden := grid.cells.index.isin(file.hidden).sum():
+        grid.notes.append(
+            f"Rows that the workbook hides were read like the others (hidden rows: {n_hidden:,}). "
+            "To leave them out, delete them or use `keep`."
+        )
+    return grid
 
-    names = [tidy(cell) for cell in header]
-    if len(above) == len(header) and len(_filled(above)) > 1:  # headings two rows high
-        names = [name or tidy(upper) for name, upper in zip(names, above, strict=True)]
+
+def _cut_out(grid: Grid, top: dict[int, list[Any]], header_row: int | None) -> None:
+    file = grid.file
+    if not top:
+        raise InputError(f"'{file.name}' is empty.")
+    start = _find_header(file, top) if header_row is None else header_row
+    if start not in top:
+        raise InputError(f"`header_row` is {start}, but that row of '{file.name}' has no names.")
+    header, above = top[start], top.get(start - 1, [])
+    if start > min(top):
+        grid.notes.append(f"The column names are in row {start}; the lines above were passed over.")
+    first = start + 1
+    if first in top and _is_units(*[row for number, row in top.items() if number > start][:6]):
+        grid.notes.append(f"Row {first} holds units and was passed over.")
+        first += 1
+    grid.cells = file.cells.loc[first:]
+    is_rule = _all_cells(grid.cells, lambda _, text: text.str.strip("-=") == "")
+    grid.cells = grid.cells[~is_rule] if is_rule.any() else grid.cells
+    names = dict(enumerate(map(tidy, header)))
+    is_repeat = _all_cells(grid.cells, lambda place, text: text == names.get(place, ""))
+    grid.keep(~is_repeat, "a repeat of the header")
+    grid.keep(~grid.cells.index.isin(_footer(grid.cells)), SUMMARY)
+    _check_lengths(grid, header)
+
+    if header_row is None and len(above) == len(header) and len(_filled(above)) > 1:
+        names = {place: name or tidy(above[place]) for place, name in names.items()}
     names[0] = names[0] or UNNAMED_FIRST
-    cells = pd.DataFrame(_rectangle(file, body, header), list(body), names, dtype=object)
-    unnamed = [place for place, name in enumerate(names) if name in ("", UNNAMED_FIRST)]
-    empty = {place for place in unnamed if not _filled(cells.iloc[:, place])}
-    if stray := [place + 1 for place in unnamed if place and place not in empty]:
-        notes.append(f"Columns with no name were left out: number {', '.join(map(str, stray))}.")
-    named = [bool(name) and place not in empty for place, name in enumerate(names)]
-    return Grid(file, cells.loc[:, named], +left_out, notes)
+    unnamed = [place for place in grid.cells if names.get(place, "") in ("", UNNAMED_FIRST)]
+    empty = [place for place in unnamed if (tidy_all(grid.cells[place]) == "").all()]
+    if stray := [place for place in unnamed if place and place not in empty]:
+        numbers = ", ".join(str(place + 1) for place in stray)
+        grid.notes.append(f"Columns with no name were left out: number {numbers}.")
+    grid.cells = grid.cells.drop(columns=[*empty, *stray]).rename(columns=names)
+    rows = set(grid.cells.index) if file.unsaved else set()
+    grid.unsaved = {names.get(place, ""): row for row, place in file.unsaved[::-1] if row in rows}
+
+
+def _all_cells(cells: pd.DataFrame, test: Callable[[Any, pd.Series], pd.Series]) -> np.ndarray:
+    """The rows whose every cell passes. Hardly any row needs a look beyond its first."""
+    passes = np.ones(len(cells), dtype=bool)
+    for place in cells:
+        if passes.any():
+            column = cells[place] if passes.all() else cells[place][passes]
+            passes[passes] = test(place, tidy_all(column)).to_numpy(bool)
+    return passes
 
 
 def _filled(row: Any) -> list[str]:
     return [text for text in map(tidy, row) if text]
 
 
-def _is_empty(row: list[Any]) -> bool:
+def _is_rule(row: list[Any]) -> bool:
     """Dashes alone are a rule, or a row of units in which no column has one."""
     return not any(tidy(cell).strip("-=") for cell in row)
 
@@ -103,22 +144,27 @@ def _are_numbers(cells: Any) -> np.ndarray:
     return read_numbers(cells).is_number
 
 
-def _words(row: list[Any]) -> list[tuple[int, str]]:
-    """The cells that are neither numbers nor missing, each with its place."""
-    cells = ((int(place), tidy(row[place])) for place in np.flatnonzero(~_are_numbers(row)))
-    return [(place, cell) for place, cell in cells if not MISSING.fullmatch(cell)]
-
-
-def _find_header(file: File, rows: dict[int, list[Any]]) -> int:
+def _find_header(file: File, top: dict[int, list[Any]]) -> int:
     """The first of the rows with the most different words that do not recur in their column."""
-    words = {number: _words(rows[number]) for number in islice(rows, TOP_ROWS)}
-    distinct = {tuple(rows[number]): number for number in words}.values()
+    cells = [(n, place, cell) for n, row in top.items() for place, cell in enumerate(row)]
+    words: dict[int, list[tuple[int, str]]] = {number: [] for number in top}
+    for index in np.flatnonzero(~_are_numbers([cell for *_, cell in cells])):
+        number, place, cell = cells[index]
+        if not MISSING.fullmatch(tidy(cell)):
+            words[number].append((place, tidy(cell)))
+    distinct = {tuple(row): number for number, row in top.items()}.values()
     uses = Counter(word for number in distinct for word in words[number])
     start = max(words, key=lambda n: len({word[1] for word in words[n] if uses[word] == 1}))
-    if 2 * len(words[start]) <= len(_filled(rows[start])):
+    n_names = len(_filled(top[start]))
+    if 2 * len(words[start]) <= n_names:
         raise InputError(
             f"'{file.name}' seems to have no column names: row {start} holds numbers. "
-            "Put a row of names above the data."
+            "Put a row of names above the data, or set `header_row` if these are the names."
+        )
+    if rivals := [n for n, row in top.items() if n < start and len(_filled(row)) >= n_names > 1]:
+        raise InputError(
+            f"The column names of '{file.name}' could be in row {rivals[0]} or in row {start}. "
+            "Set `header_row` to the right one."
         )
     return start
 
@@ -130,54 +176,52 @@ def _is_units(row: list[Any], *below: list[Any]) -> bool:
     over_numbers = [
         fold(cell)
         for cell, *under in zip_longest(row, *below, fillvalue="")
-        if _are_numbers(under).any() and not MISSING.fullmatch(tidy(cell)) and cell != "-"
+        if not MISSING.fullmatch(tidy(cell)) and cell != "-" and _are_numbers(under).any()
     ]
     n_units = sum(bool(_UNIT.fullmatch(cell)) for cell in over_numbers)
     return 2 * n_units >= len(over_numbers) > 0
 
 
-def _drop_footer(body: dict[int, list[Any]], width: int) -> int:
-    """Remove totals and footnotes from the end of `body`, and count them."""
-    labels = {number: fold(_filled(body[number])[0]) for number in list(body)[-TOP_ROWS:]}
-    uses = Counter(labels.values())
-    n_rows = len(body)
-    for number, label in reversed(labels.items()):
-        previous = labels.get(number - 1)
-        is_set_apart = previous is None and len(body) > 1
-        is_summary = _TOTAL.fullmatch(label) or (
-            # "SD" is also a diagnosis and "N" an answer, so these count only among other totals.
-            _SPREAD.fullmatch(label)
-            and (is_set_apart or _TOTAL.fullmatch(previous or "") or _SPREAD.match(previous or ""))
-        )
+def _footer(cells: pd.DataFrame) -> list[int]:
+    """The rows of totals and footnotes at the end."""
+    tail = cells.iloc[-TOP_ROWS:]
+    rows = dict(zip(tail.index, map(_filled, tail.to_numpy(object, na_value="")), strict=True))
+    labels = {number: row[0].casefold() for number, row in rows.items()}
+    uses, footer, is_under_total = Counter(labels.values()), [], False
+    for place, (number, label) in enumerate(labels.items()):
+        is_set_apart = place > 0 and number - 1 not in labels
+        is_total = bool(re.fullmatch(TOTAL, label)) and uses[label] == 1
+        # "SD" is also a diagnosis and "N" an answer, so these count only among other totals.
+        is_spread = re.fullmatch(SPREAD, label) and uses[label] == 1 and (is_set_apart or footer)
         is_remark = (
-            width > 1
-            and len(_filled(body[number])) == 1
-            and not _are_numbers(body[number]).any()
+            len(rows[number]) == 1 < cells.shape[1]
             and (is_set_apart or label.count(" ") > 1 or re.search(r"^[*#`†]|:", label))
+            and not _are_numbers(rows[number]).any()
         )
-        if not (is_remark or (is_summary and uses[label] == 1)):
-            break
-        del body[number]
-    return n_rows - len(body)
+        if is_total or is_spread or is_remark or (is_under_total and not re.search(r"\d", label)):
+            footer.append(number)
+            is_under_total |= is_total and is_set_apart
+        else:
+            footer, is_under_total = [], False
+    return footer
 
 
-def _rectangle(file: File, body: dict[int, list[Any]], header: list[Any]) -> np.ndarray:
+def _check_lengths(grid: Grid, header: list[Any]) -> None:
     """A row of another length has lost or gained a separator, so its values may be misplaced."""
-    width = len(header)
+    if grid.file.lengths is None or grid.cells.empty:
+        return
+    lengths, width = grid.file.lengths.loc[grid.cells.index], len(header)
     last_named = max(place for place, name in enumerate(header, 1) if tidy(name))
-    usual = Counter(map(len, body.values())).most_common(1)[0][0]
-    cells = np.full((len(body), width), "", dtype=object)
-    for place, (number, row) in enumerate(body.items()):
-        is_long = len(row) > width and (len(row) > usual or _filled(row[width:]))
-        if len(row) < last_named or is_long:
-            cause = (
-                "The file may have been cut short, or the row has lost a separator."
-                if len(row) < width
-                else f"Look for a stray {file.separator!r} in it, or a missing column name."
-            )
-            raise InputError(
-                f"Row {number} of '{file.name}' has {len(row)} cells, but the header has {width}. "
-                + cause
-            )
-        cells[place, : len(row)] = row[:width]
-    return cells
+    surplus = grid.cells.loc[:, grid.cells.columns >= width]
+    has_surplus = ~_all_cells(surplus, lambda _, text: text == "")
+    is_long = (lengths > max(width, np.bincount(lengths).argmax())) | has_surplus
+    for number, length in lengths[is_long | (lengths < last_named)].items():
+        cause = (
+            "The file may have been cut short, or the row has lost a separator."
+            if length < width
+            else f"Look for a stray {grid.file.separator!r} in it, or a missing column name."
+        )
+        raise InputError(
+            f"Row {number} of '{grid.file.name}' has {length} cells, but the header has {width}. "
+            + cause
+        )

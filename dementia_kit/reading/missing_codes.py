@@ -1,50 +1,83 @@
 """Values such as 999 that a study uses for unknown. They go by column: 99 is also a real age."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dementia_kit.errors import InputError
-from dementia_kit.reading.names import match_names, tidy
+from dementia_kit.reading.names import tidy
+from dementia_kit.reading.numbers import read_numbers
 
-_NINES = [88, 88.8, 95, 96, 97, 98, 99, 99.9, 777, 888, 888.8, 995, 996, 997, 998, 999, 999.9]
-_LONG_NINES = [7777, 8888, 9998, 9999, 88888, 99999, 999999]
-_USUAL = np.array([9, -4, -7, -8, -9, *np.outer([1, -1], _NINES + _LONG_NINES).flat])
-_FEWEST_VALUES = 10  # with fewer, nothing can be called far from the rest
-
-
-def codes_by_column(given: Mapping[str, Any], columns: Sequence[Any]) -> dict[str, list[Any]]:
-    """The setting `missing_codes`, with the file's spelling of names and a list for each."""
-    if not isinstance(given, Mapping):
-        raise InputError(
-            '`missing_codes` goes by column, such as {"MMSE": [88, 99]}, or {"*": [-999]} for all.'
-        )
-    names = match_names("column", given, [*columns, "*"])
-    lists = [np.ravel(np.array(codes, dtype=object)).tolist() for codes in given.values()]
-    return dict(zip(names, lists, strict=True))
+_LONG = [
+    *(int(digit * length) for digit in "6789" for length in range(3, 9)),
+    *(10**length - step for length in range(3, 7) for step in range(2, 6)),
+    *[555, 888.8, 999.9, 999.99, 9999.9],
+]
+_USUAL = [7, 8, 9, 66, 77, 88, 88.8, 95, 96, 97, 98, 99, 99.9, 99.99, *_LONG]
+_SMALL_NEGATIVE = range(-9, 0)
+_MOST_CODES = 8  # different ones in a column
+_FEW_VALUES = 10  # among fewer, a gap says little
 
 
-def doubt_codes(table: pd.DataFrame) -> list[str]:
-    """A sentence for each column in which a usual code lies far from all the other values."""
-    doubts = []
-    for name, column in table.select_dtypes("number").items():
-        values = np.unique(column.to_numpy(float))
-        values = values[~np.isnan(values)]
-        is_usual = np.isin(values, _USUAL) | (values == -1)
-        rest = values[~is_usual]
-        if len(rest) < 2 or not is_usual.any() or column.isin(rest).sum() < _FEWEST_VALUES:
+def doubt_codes(column: pd.Series, real: Sequence[Any] = ()) -> str | None:
+    """A question, if usual codes lie far from the column's other values."""
+    values = np.sort(column.to_numpy(float))
+    values = values[: np.searchsorted(values, np.nan)]
+    starts = np.flatnonzero(np.diff(values, prepend=-np.inf))
+    values, counts = values[starts], np.diff(starts, append=len(values))
+    is_far = np.zeros(len(values), dtype=bool)
+    for _ in range(2):  # a code at one end widens the range, and so hides one at the other
+        rest, n = values[~is_far], counts[~is_far]
+        is_far[~is_far] = _far_above(rest, n) | _far_above(-rest[::-1], n[::-1])[::-1]
+    is_far[~is_far] = _stray_negatives(values[~is_far], counts[~is_far])
+    far = values[is_far]
+    if len(far) and len(real):
+        far = far[~np.isin(far, read_numbers(list(map(tidy, real))).with_point)]
+    if not len(far):
+        return None
+    codes = ", ".join(map(tidy, far.tolist()))
+    return (
+        f"Column '{column.name}' holds {codes}, far from its other values. If that means unknown, "
+        f"list it under `missing_codes`, as in {{{column.name}: [{codes}]}}; if it is real, under "
+        "`real_values`."
+    )
+
+
+def _far_above(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The usual codes above the lowest wide gap among the top values."""
+    is_far = np.zeros(len(values), dtype=bool)
+    for place in range(max(0, len(values) - _MOST_CODES), len(values)):
+        value = values[place]
+        if value not in _USUAL:
             continue
-        reach = 1.5 * np.ptp(rest)
-        # A difference of scores that reaches 0 may well reach -1.
-        is_only_negative = np.where(values == -1, rest.min() > 0, (values < 0) & (rest.min() >= 0))
-        is_far = is_only_negative | (values > rest.max() + reach)
-        is_far |= values < min(0, rest.min() - reach)
+        top, n_below = values[place - 1] if place else 0, counts[:place].sum()
+        gap, spread = value - top, top - values[0]
         if is_far.any():
-            codes = ", ".join(map(tidy, values[is_far].tolist()))
-            doubts.append(
-                f"Column '{name}' holds {codes}, far from its other values. If that means unknown, "
-                f"set `missing_codes` to {{{name}: [{codes}]}}; if it is real, to {{{name}: []}}."
+            is_far[place] = True
+        elif place < 2 and n_below < _FEW_VALUES:
+            is_far[place] = (
+                abs(value - 999) < 5 or value >= 9999 or (place and value > 3 * abs(top) > 30)
             )
-    return doubts
+            is_far[place] &= value > 2 * abs(top) and counts.sum() < _FEW_VALUES
+        elif n_below < _FEW_VALUES:
+            is_far[place] = value >= 9 and gap > max(1.5 * spread, abs(top), 5)
+        else:  # a code that recurs stands out at a smaller distance
+            recurs = counts[place] >= max(3, 2 * counts[place - 1])
+            is_far[place] = gap >= 4 and gap > (0.3 if recurs else 1.5) * spread
+    return is_far
+
+
+def _stray_negatives(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Whole negatives among values that are otherwise never negative."""
+    is_negative = values < 0
+    negatives, n_zeros = values[is_negative], counts[values == 0].sum()
+    if not len(negatives) or not np.isin(negatives, _SMALL_NEGATIVE).all() or is_negative.all():
+        return np.zeros(len(values), dtype=bool)
+    others = values[~is_negative]
+    # A difference of scores runs on through 0, and a column of -1 and 1 is a contrast.
+    runs_on = n_zeros > 0 and -negatives[0] == len(negatives) and not (others % 1).any()
+    runs_on = runs_on and counts[is_negative].max() < max(3, 2 * n_zeros)
+    is_signed = others[-1] <= -2 * negatives[-1] and negatives[-1] == -1
+    is_few = counts.sum() < _FEW_VALUES and others[0] <= -negatives[0]
+    return is_negative & (not (runs_on or is_signed or is_few))

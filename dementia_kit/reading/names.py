@@ -7,8 +7,11 @@ from collections.abc import Container, Iterable
 from fnmatch import fnmatchcase
 from typing import Any
 
+import pandas as pd
+
 from dementia_kit.errors import InputError, require_known
 
+TEXT = pd.StringDtype("pyarrow")
 _INVISIBLE = re.compile("[\x00\u200b\ufeff]")
 _GAPS = re.compile(r"[\s_.]+")
 
@@ -21,6 +24,17 @@ def tidy(cell: object) -> str:
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     return " ".join(text.split())
+
+
+def tidy_all(cells: pd.Series) -> pd.Series:
+    """`tidy` for a whole column. An empty cell is ''."""
+    if not isinstance(cells.dtype, pd.StringDtype):
+        cells = cells.astype(object).map(tidy, na_action="ignore")
+    text = cells.astype(TEXT).fillna("")
+    if (is_untidy := text.str.contains(r"[^ -~]|^ | $|  ").to_numpy(bool)).any():
+        untidy = text[is_untidy].astype(object)
+        text[is_untidy] = untidy.map({cell: tidy(cell) for cell in untidy.unique()}).to_numpy()
+    return text
 
 
 def fold(name: object) -> str:

@@ -6,17 +6,17 @@ from math import isfinite, nan
 from typing import Any, NamedTuple
 
 import numpy as np
-from pandas.api.types import infer_dtype
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from dementia_kit.reading.names import tidy
 
 # "None" is absent on purpose: it is often the name of a group.
 MISSING = re.compile(r"(?i:|\.|\?+|na|n/a|n\.a\.?|nan|<na>|#n/a|#nv|#[a-z/0]+[!?])|NULL")
 # These are missing among numbers only: "-" is also an amyloid status.
-MISSING_NUMBER = re.compile(r"[-–—]+|null|missing", re.IGNORECASE)
+MISSING_NUMBER = re.compile(r"(?i:[-–—]+|null|missing)")
 
-_PLAIN = r"-?+(?:[1-9][0-9]{0,19}+|0|(?=[.,]))(?:[.,][0-9]++)?+(?:[eE][-+][0-9][0-9])?+"
-_NOT_PLAIN = re.compile(rf"\n(?!{_PLAIN}$).*", re.MULTILINE)
 _NUMBER = re.compile(
     r"(?P<limit>[<>]=?|[≤≥])? ?(?P<sign>[-+]?)(?P<digits>[.,]?\d[\d.,' ]*)(?P<power>[eE][-+]?\d+)?"
 )
@@ -40,39 +40,64 @@ class Readings(NamedTuple):
 
 
 def read_numbers(cells: Any) -> Readings:
-    """Both readings of each cell, which is text or a float."""
-    cells = np.asarray(cells, dtype=object)
-    is_text = np.ones(len(cells), dtype=bool)
-    if infer_dtype(cells) != "string":
-        is_text[:] = [type(cell) is str for cell in cells]
+    """Both readings of each cell, which is text, a float or NA."""
+    cells = cells if isinstance(cells, pd.Series) else pd.Series(cells, dtype=object)
+    if isinstance(cells.dtype, pd.StringDtype):
+        text = pa.array(cells)
+        return _read_text(text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text)
+    is_text = np.zeros(len(cells), dtype=bool)
+    if cells.dtype == object:
+        is_text[:] = [isinstance(cell, str) for cell in cells]
     readings = np.zeros((3, len(cells)))
-    readings[:2, ~is_text] = cells[~is_text]
-    readings[:2, is_text] = _read_plain(cells[is_text].tolist())
-    for place in np.flatnonzero(is_text & np.isnan(readings[:2]).all(axis=0)):
-        readings[:, place] = _read_written(cells[place])
+    readings[:2, ~is_text] = cells[~is_text].to_numpy(float, na_value=nan)
+    readings[:, is_text] = _read_text(pa.array(cells[is_text].tolist(), pa.large_string()))
     readings[np.isinf(readings)] = nan
     return Readings(readings[0], readings[1], readings[2] > 0)
 
 
-def _read_plain(cells: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """What `_read_written` gives for cells such as -12,5, but in bulk. Any other cell is NaN."""
-    lines = "\n".join(["", *cells])
-    if lines.count("\n") > len(cells):
-        return _read_plain([cell.replace("\n", " ") for cell in cells])
-    plain = _NOT_PLAIN.sub("\nnan", lines).encode()
-    values = np.fromstring(plain.replace(b",", b"."), sep="\n")
-    letters = np.frombuffer(plain + b"\n", dtype="S1")
-    ends = np.flatnonzero(letters == b"\n")[1:]
+def _read_text(cells: pa.Array) -> Readings:
+    """Plain cells, such as -12,5, are read in bulk, and each of the others once."""
+    try:
+        mark, plain = ".", cells
+        values = _floats(pc.cast(cells, pa.float64()))
+    except pa.ArrowInvalid:
+        n_with = {it: pc.sum(pc.match_substring(cells, it)).as_py() for it in ".,"}
+        mark = max(".,", key=n_with.__getitem__)
+        is_plain = pc.match_substring_regex(cells, rf"^ *-?\d+([{mark}]\d+)?([eE][-+]?\d+)? *$")
+        plain = pc.replace_substring(pc.if_else(is_plain, cells, None), mark, ".")
+        plain = pc.ascii_trim_whitespace(plain)
+        values = _floats(pc.cast(plain, pa.float64()))
+    values = np.where(np.isinf(values), nan, values)
+    by_other_mark = _if_thousands(plain, values)
+    pair = (values, by_other_mark) if mark == "." else (by_other_mark, values)
+    readings = Readings(*pair, np.zeros(len(cells), dtype=bool))
+    if (is_odd := np.isnan(values)).sum() > cells.null_count:
+        odd = cells.filter(is_odd).fill_null("").dictionary_encode()
+        written = np.tile([nan, nan, 0], (len(odd.dictionary), 1))
+        # Identifiers and words need no closer look.
+        is_word = pc.match_substring_regex(odd.dictionary, r"[A-DF-Za-df-z]|\d-\d")
+        for place in np.flatnonzero(~is_word.to_numpy(zero_copy_only=False)):
+            written[place] = _read_written(odd.dictionary[place].as_py())
+        for reading, found in zip(readings, written[odd.indices.to_numpy()].T, strict=True):
+            reading[is_odd] = found
+    return readings
 
-    def reading(other_mark: bytes) -> np.ndarray:
-        places = np.flatnonzero(letters == other_mark)
-        marked = np.searchsorted(ends, places)
-        size, result = abs(values[marked]), values.copy()
-        is_thousands = (ends[marked] - places == 4) & (size >= 1) & (size < 1000)
-        result[marked] = np.where(is_thousands, np.round(1000 * values[marked]), nan)
-        return result
 
-    return reading(b","), reading(b".")
+def _if_thousands(plain: pa.Array, values: np.ndarray) -> np.ndarray:
+    """What cells such as 1.234 would be if their point stood between thousands."""
+    point = _floats(pc.find_substring(plain, "."))
+    result, size = np.where(point < 0, values, nan), np.abs(values)
+    could = (
+        (_floats(pc.binary_length(plain)) - point == 4) & (point > 0) & (size >= 1) & (size < 1e3)
+    )
+    if could.any():
+        could[could] = pc.match_substring_regex(plain.filter(could), r"^[-+]?[1-9]\d*\.\d+$")
+        result[could] = np.round(1000 * values[could])
+    return result
+
+
+def _floats(numbers: pa.Array) -> np.ndarray:
+    return numbers.to_numpy(zero_copy_only=False)
 
 
 def _read_written(cell: str) -> tuple[float, float, bool]:
