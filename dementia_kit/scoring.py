@@ -19,8 +19,11 @@ def score_file(
     model_path = _find_model(model_path)
     saved = open_saved_model(model_path)
     columns = saved.model.input_columns()
-    cohort = read_new_people(data, saved.reading | reading, columns)
-    results = saved.model.score_people(cohort.table)
+    cohort = read_new_people(data, saved.reading, columns, reading)
+    table = cohort.table if cohort.visits is None else cohort.visits
+    results = saved.model.score_people(table.reset_index(drop=True)).set_axis(table.index)
+    if cohort.visits is not None:
+        results["years"] = table["years"].to_numpy()
     content = to_csv(results, simulated=saved.simulated or cohort.simulated)
 
     if out is None or out.is_dir():
@@ -35,7 +38,7 @@ def score_file(
 
     lines = [f"Left out: {why} ({rows:,})." for why, rows in cohort.left_out.items() if rows]
     lines += cohort.notes
-    missing = cohort.table[columns].isna().sum()
+    missing = table[columns].isna().sum()
     if missing.any():
         gaps = [f"{name} ({cells:,})" for name, cells in missing.items() if cells]
         lines.append(f"Missing cells: {listing(gaps)}.")
@@ -49,7 +52,9 @@ def score_file(
             "Warning: this model was fitted on SIMULATED data, so its results say nothing about "
             "real people. Make the report on your own cohort, and use the model saved with it."
         )
-    return [*lines, f"Wrote the results of {count(len(results), 'person', 'people')} to {out}"]
+    visits = "" if cohort.visits is None else f", at {count(len(results), 'visit')},"
+    people = count(len(cohort.table), "person", "people")
+    return [*lines, f"Wrote the results of {people}{visits} to {out}"]
 
 
 def _free_name(folder: Path, stem: str, content: bytes) -> Path:

@@ -101,7 +101,7 @@ def _holds_people(column: pd.Series, table: pd.DataFrame, is_first: bool) -> boo
     if n_values == n_rows or n_rows > _MOST_VISITS * n_values or names_a_group(column.name):
         return False
     often = n_values < 0.85 * n_rows
-    if is_named_like_a_key(column.name) and (n_values > 2 or n_rows < 2 * n_values):
+    if is_named_like_a_key(column.name) and n_values > 2:
         return (often and not is_number) or _is_in_runs(codes) or _is_alike(codes, table, column)
     if not often or n_values < 3 or _OCCASION.search(words(column.name)) or holds_dates(column):
         return False

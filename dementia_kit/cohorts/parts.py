@@ -62,7 +62,9 @@ class Part:
             raise InputError("Set `id_column`, to say which rows belong to the same person.")
         else:
             grid.cells[PERSON] = pd.RangeIndex(1, len(grid.cells) + 1)
-            grid.notes.append("No ID column was named or recognised, so each row is a person.")
+            grid.notes.append(
+                "No ID column was named or recognised, so each row counts as a person."
+            )
         if how.waves:
             stack_waves(grid, how.waves, None if how.time_column else how.time_unit)
         elif how.time_unit and not how.time_column:

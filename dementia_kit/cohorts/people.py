@@ -140,7 +140,9 @@ def _finished(rows: pd.DataFrame, main: Part, dates: Collection[str]) -> pd.Data
                 whole_if_possible(column.to_numpy()) if column.dtype == float else column.array
             )
     people = rows[PERSON].to_numpy(object if rows[PERSON].dtype.kind != "i" else None)
-    return pd.DataFrame(table, pd.Index(people, name=main.id_column or "person"), copy=False)
+    is_counted = main.id_column is None and people[-1] == len(people)
+    index = pd.Index(range(1, len(people) + 1) if is_counted else people)
+    return pd.DataFrame(table, index.rename(main.id_column or "person"), copy=False)
 
 
 def _followed(rows: pd.DataFrame, main: Part, dates: Collection[str]) -> pd.DataFrame | None:

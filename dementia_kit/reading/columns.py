@@ -122,7 +122,8 @@ class Column:
             self.text().where(self.is_word).astype(object).str.extract(f"^{_WITH_UNIT.pattern}$")
         )
         units = split[1][self.is_word]
-        if units.notna().all() and units.str.casefold().str.removesuffix("s").nunique() == 1:
+        is_alike = units.notna().all() and units.str.lower().str.removesuffix("s").nunique() == 1
+        if is_alike and (len(self.words) > 2 or _KNOWN_UNIT.fullmatch(self.words[0])):
             self._read(split[0].astype(object))
             self.is_word &= ~self.is_number
             self.is_missing = self.__dict__.pop("is_unknown")

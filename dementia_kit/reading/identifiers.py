@@ -95,7 +95,7 @@ def _is_numbering(values: np.ndarray, n_distinct: int) -> bool:
     if n_distinct < max(3, 0.9 * len(values)):
         return False
     if n_distinct == len(values) >= 20 and np.ptp(values) < 2 * len(values):
-        return True
+        return bool(values.min() <= 1 or values.max() > 125)  # or they may be ages
     low, high = np.quantile(values, [0.1, 0.9])
     if low < 1e5 or high > 10 * low:
         return False

@@ -106,9 +106,11 @@ def _split(file: File, content: bytes, width: int, places: list[int], n_lines: i
     names = [str(place) for place in places]
     table = arrow.read_csv(
         pa.BufferReader(content + b"\n"),
-        arrow.ReadOptions(False, 2**24, column_names=[str(place) for place in range(width)]),
+        arrow.ReadOptions(
+            use_threads=False, block_size=2**24, column_names=[str(place) for place in range(width)]
+        ),
         arrow.ParseOptions(
-            file.separator,
+            delimiter=file.separator,
             newlines_in_values=b'"' in content,
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,

@@ -64,7 +64,7 @@ def test_a_scale_stays_a_number_when_only_its_labelled_end_occurs(tmp_path):
 
 def test_labels_that_the_model_never_saw_are_pointed_out(write, options):
     cohort = read_new_people(write("sex,site,ptau\nF,1,20\n"), options, COLUMNS)
-    assert "'sex' has labels that the model never saw: F. It knows Female, Male" in cohort.notes[-1]
+    assert "'sex' has labels that the model never saw: 'F'. It knows Female, Male" in cohort.notes[-1]
 
 
 def test_the_first_files_decimal_mark_is_not_forced_on_the_second(write):

@@ -242,7 +242,8 @@ def test_redcap_gives_baseline_rows_that_borrow_from_earlier_events_only(write, 
     cohort = read_cohort(write(export))
     assert list(cohort.table.index) == ["1", "2"]
     np.testing.assert_equal(cohort.table.to_numpy(), [[70, 28], [81, np.nan]])
-    assert cohort.left_out == {"a repeating REDCap form": 1, "another REDCap event": 3}
+    assert cohort.left_out == {"a repeating REDCap form": 1}
+    assert list(cohort.visits["years"]) == [0, 0.5, 0, 0.5]
 
 
 def test_real_tables_read_as_pandas_reads_them(outside_data):

@@ -17,7 +17,7 @@ from pandas.testing import assert_frame_equal
 
 from dementia_kit import InputError, read_table
 from dementia_kit.cohorts.people import read_cohort
-from dementia_kit.reading import formats as files
+from dementia_kit.reading import file as files
 
 CLEAN = """\
 id,age,group,ptau,psmd

@@ -51,5 +51,6 @@ class Reading(Section):
     join: list[str | dict[str, str]] | None = setting(
         "More files about the same people, each with any reading settings of its own.",
         '["csf.csv", {file: "mri.xlsx", time_column: "Scan date"}]',
+        holds="files",
     )
     window_days: float = setting("How far from a visit a joined row may lie.", "90", default=180.0)
