@@ -5,7 +5,7 @@ from scipy import stats
 from statsmodels.formula.api import ols
 
 from dementia_kit import InputError, adjusted_correlation
-from dementia_kit.dichotomy.cognition import domain_contrast, regression, residuals
+from dementia_kit.dichotomy.cognition import dissociation, domain_contrast, regression, residuals
 from dementia_kit.dichotomy.selection import correlations_under_selection
 
 COVARIATES = ["Age", "Sex", "Education"]
@@ -87,6 +87,29 @@ def test_the_contrast_does_not_depend_on_which_way_a_test_is_scored(patients):
     timed = patients.assign(Executive=-patients["Executive"])
     found = domain_contrast(timed, "pTau", "Memory", "Executive", COVARIATES)
     pd.testing.assert_frame_equal(found.drop(columns="r_other"), plain.drop(columns="r_other"))
+
+
+def two_domains(specific, reliabilities, repeats):
+    random = np.random.default_rng(0)
+    for _ in range(repeats):
+        own, noise = random.normal(size=(2, 150, 2))
+        ability = specific * own + (1 - specific) * own.sum(axis=1, keepdims=True)
+        tests = np.sqrt(reliabilities) * stats.zscore(ability) + np.sqrt(1 - reliabilities) * noise
+        people = pd.DataFrame(np.c_[own, -tests], columns=["v", "a", "executive", "memory"])
+        one = domain_contrast(people, "v", "executive", "memory").loc["spearman"]
+        both = dissociation(people, ["v", "a"], ["executive", "memory"])
+        yield one["p_val"], one["p_specific"], both["p_val"].item()
+
+
+def test_a_more_reliable_test_is_not_taken_for_specificity():
+    stronger, *specific = np.mean(
+        np.less(list(two_domains(0, np.array([0.95, 0.4]), 150)), 0.05), 0
+    )
+    assert stronger > 0.8
+    assert max(specific) <= 0.08
+    found = np.mean(np.less(list(two_domains(0.8, np.array([0.8, 0.8]), 30)), 0.05), axis=0)
+    assert found[1] > 0.6  # one score can show less than two
+    assert found[2] > 0.9
 
 
 def test_selection_alone_makes_a_correlation():

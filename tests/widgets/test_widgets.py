@@ -117,7 +117,8 @@ def test_a_typed_patient_gets_the_models_scores(clinic, design):
     [
         (" ", "so no group"),
         ("1,250", "no comma"),
-        ("-5", "no logarithm"),
+        ("-5", "cannot be a measurement"),
+        ("0.002", "other units"),
         ("inf", "infinite"),
         ("<b>9", "is no value for WMH"),
     ],

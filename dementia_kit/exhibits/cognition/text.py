@@ -41,20 +41,21 @@ def summarise_cognition(
     )
     first = spearman.groupby(level="pairing", sort=False).head(1).droplevel("patients")
     adjusted = f"adjusted for {listing(study.covariates)}" if study.covariates else "unadjusted"
+    level = ALPHA / len(pairings)  # the answer makes a claim about each
     findings = [
         f"{name}: Spearman's r is {with_interval(*row[['r', 'ci_low', 'ci_high']])} in "
         f"{row['n']:,} patients, {adjusted}, {p_value(row['p_val'])}."
         + " That is no clear link."
-        * (row["p_val"] >= ALPHA)
+        * (row["p_val"] >= level)
         for name, row in first.iterrows()
     ]
     links, n_clear = [], 0
     for score, test in (pair for pair in pairings if pairing_name(pair) in first.index):
         row = first.loc[pairing_name((score, test))]
         way = "lower" if row["r"] < 0 else "higher"
-        link = f"goes with {way}" if row["p_val"] < ALPHA else "shows no clear link with"
+        link = f"goes with {way}" if row["p_val"] < level else "shows no clear link with"
         links.append(f"A higher {PATHWAYS[score]} score {link} {study.label(test, unit=False)}.")
-        n_clear += row["p_val"] < ALPHA
+        n_clear += row["p_val"] < level
     verdict, finding, test_used = _specificity(specificity, n_clear == len(pairings))
     findings += [finding, *(_rise(str(name), row) for name, row in rises.iterrows())]
 
@@ -79,7 +80,7 @@ def summarise_cognition(
             f"The rise due to that selection was estimated from {study.n_shuffles:,} shuffles of "
             "the cognitive residuals within each diagnosis, with a one-sided p-value."
         )
-    methods += " P-values were not corrected for multiple comparisons."
+    methods += f" P-values are uncorrected. A link was called clear at p < {level:g}."
     return Summary(" ".join([*links, verdict]).strip(), findings, steps, methods)
 
 
