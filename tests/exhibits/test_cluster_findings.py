@@ -34,10 +34,10 @@ def exhibits(study, kinds, labels, also=(), aside=False, copies=None):
 @pytest.mark.parametrize(
     ("kinds", "cohort_p", "words"),
     [
-        ([], 1, "No subtype was found among these 300 people. No cluster has five people."),
+        ([], 1, "No subtype was found among these 300 people. The method found no cluster."),
         (["diagnosis"] * 2, 1, "Both clusters are the diagnosis again."),
         (["stage", "none", "stage"], 1, "2 are stages of severity and 1 could be chance"),
-        (["stage"], 0.01, "subtypes may overlap"),
+        (["stage"], 0.01, "hints at groups that overlap"),
         (["site", "stage"], 0.01, "No subtype was found"),
         (["stage", "subtype"], 1, "Yes. Among these 300 people, 1 group stands apart"),
     ],
@@ -75,7 +75,9 @@ def test_the_findings_name_the_rule_who_was_set_aside_and_the_copies(study):
     links = pd.DataFrame({"cluster": [0, 1], "column": "age", "p_value": [0.01, 0.2]})
     links = links.assign(variable="age", is_share=False, inside=80.0, outside=70.0)
     overlaps = pd.DataFrame({"A new seed": [0.9, 0.5]})
-    _, good, poor, _, set_aside, copies = show.findings(1, rules, links, overlaps)
+    profiles = pd.DataFrame({"column": list("abcd"), "effect": [1, -3, 0.1, 2]})
+    _, widest, good, poor, _, set_aside, copies = show.findings(1, profiles, rules, links, overlaps)
+    assert widest == "The clusters differ most in a, b and d."
     assert "“b > 1” covers 80% of them, and 90% of those" in good
     assert good.endswith("“age” (higher). It survives a new seed.")
     assert poor.endswith("No short rule describes it well. It does not survive a new seed.")

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from dementia_kit.errors import InputError
 from dementia_kit.multilayer.columns import unusable_columns
+from dementia_kit.multilayer.layers import ONLY_LAYER
 from dementia_kit.reading.identifiers import identifying_columns
 from dementia_kit.report.wording import listing
 from dementia_kit.stats import roles
@@ -58,6 +59,6 @@ def with_layers(study: Study) -> Study:
     if len(columns) < 2:
         raise InputError(f"Clustering needs two columns of measurements. Set `layers`.{left_out}")
     # Read again, because the reader is stricter about the columns that are analysed.
-    study = study.changed(layers={"all": columns})
+    study = study.changed(layers={ONLY_LAYER: columns})
     note = f"No `layers` were set, so one layer holds every usable column.{left_out}"
     return replace(study, cohort=replace(study.cohort, notes=(*study.cohort.notes, note)))

@@ -10,12 +10,13 @@ from matplotlib.axes import Axes
 from dementia_kit.exhibits.clustering import figures, text
 from dementia_kit.multilayer.copies import copies_outside
 from dementia_kit.multilayer.estimator import MultiLayerClustering
+from dementia_kit.multilayer.evidence.cohort import CohortEvidence
 from dementia_kit.multilayer.evidence.verdict import LEVEL, Evidence
 from dementia_kit.multilayer.merging import ALONE
 from dementia_kit.report import theme
 from dementia_kit.report.privacy import SMALLEST_GROUP, pool_rare
 from dementia_kit.report.report import Report
-from dementia_kit.report.wording import count, listing, percent
+from dementia_kit.report.wording import count, listing, number, percent
 from dementia_kit.stats.thinning import evenly
 
 OTHERS = "Everyone else"
@@ -90,12 +91,27 @@ class ClusterExhibits:
         formats = {"Stability": "{:.2f}", "Separation": "{:.1f}"}
         self.report.table(rows, "Evidence", caption, formats=formats, shown=shown.iloc[:, :-1])
 
+    def overlap(self, whole: CohortEvidence) -> None:
+        """If `assess_cohort` finds signs of groups: the people along the direction that shows it."""
+        if not whole.p_value <= LEVEL:
+            return
+        figure, axes = theme.new_figure(width=6, height=2.8)
+        axes.hist(whole.position.dropna(), bins=25, color=theme.GREY, rwidth=0.9)
+        axes.set(xlabel="Position, with severity taken out (SD)", ylabel="People")
+        weights = whole.weights.head(5).rename(partial(self.study.label, unit=False))
+        caption = (
+            "The direction in which the cohort looks most like two groups. It was picked from many, "
+            "so it flatters. The attributes that correlate with it most are "
+            f"{listing(f'{name} ({number(r, 2)})' for name, r in weights.items())}."
+        )
+        self.report.figure(figure, "Overlap", caption, alt="A histogram of people's positions.")
+
     def outside_columns(self) -> list[str]:
         """The columns that the clustering never saw, less any that only repeat what it did see."""
         used = [column for layer in self.study.layers.values() for column in layer]
         others = [name for name in self.study.cohort.attributes if name not in used]
         repeated = set(copies_outside(self.study.table, used, others)) - set(self._roles())
-        if repeated:
+        if repeated and len(self.names):
             self.report.say(f"Not tested, as they repeat other columns: {self._listed(repeated)}.")
         return [name for name in others if name not in repeated]
 
@@ -104,6 +120,7 @@ class ClusterExhibits:
     ) -> None:
         """Who is in each cluster. Of very many columns, those that differ most."""
         if self.names.empty:
+            self.report.say("There is no cluster of five or more people to describe.")
             return
         inside = figures.most_telling(profiles, "column", _MOST_INSIDE).index.unique("column")
         wanted = {*links["column"].unique()[:_MOST_OUTSIDE], *_strongest(links)["column"]}
@@ -111,7 +128,9 @@ class ClusterExhibits:
         caption = "Who is in each cluster, as measured."
         if len(inside) < profiles["column"].nunique() or len(outside) < links["column"].nunique():
             caption += " Of the many columns, these are the ones that differ most."
-        self.report.table_one(self.groups, [*self._roles(), *outside, *inside], label, caption)
+        is_aside = self.evidence.set_aside & (self.groups == OTHERS)
+        groups = self.groups.cat.add_categories("Set aside").mask(is_aside, "Set aside")
+        self.report.table_one(groups, [*self._roles(), *outside, *inside], label, caption)
 
     def rules(self, rules: pd.DataFrame) -> None:
         """What `describe_clusters` gave."""
@@ -227,10 +246,18 @@ class ClusterExhibits:
         return text.answer(self.clusters, len(self.table), cohort_p)
 
     def findings(
-        self, cohort_p: float, rules: pd.DataFrame, links: pd.DataFrame, overlaps: pd.DataFrame
+        self,
+        cohort_p: float,
+        profiles: pd.DataFrame,
+        rules: pd.DataFrame,
+        links: pd.DataFrame,
+        overlaps: pd.DataFrame,
     ) -> list[str]:
         """What each kind of cluster is, who is in each subtype, and what was left out."""
         findings = text.kind_findings(self.clusters, self.study)
+        if len(profiles):
+            widest = profiles.sort_values("effect", key=abs, ascending=False)["column"].unique()[:3]
+            findings.append(f"The clusters differ most in {self._listed(widest)}.")
         best = _strongest(links)
         best = best.assign(variable=self._named(best))
         subtypes = self.clusters[self.clusters["supported"]].join(rules, how="inner")

@@ -4,6 +4,7 @@ import pandas as pd
 
 from dementia_kit.multilayer.estimator import MultiLayerClustering
 from dementia_kit.multilayer.evidence.verdict import LEVEL
+from dementia_kit.multilayer.layers import ONLY_LAYER
 from dementia_kit.multilayer.merging import ALONE
 from dementia_kit.report.wording import count, listing, p_value
 from dementia_kit.study.study import Study
@@ -25,7 +26,7 @@ _KINDS = {
     "diagnosis": (
         "is the diagnosis again",
         "are the diagnosis again",
-        "who belongs is largely told by {}, so it is no new group",
+        "membership largely repeats {}, so nothing new was found",
     ),
     "site": ("follows the sites", "follow the sites", "the split goes with {}, not with disease"),
     "batch": (
@@ -33,7 +34,7 @@ _KINDS = {
         "look like laboratory batches",
         "members share exact values that their neighbours lack, in {}",
     ),
-    "sex": ("follows sex", "follow sex", "who belongs is largely told by {}"),
+    "sex": ("follows sex", "follow sex", "membership largely repeats {}"),
     "no subtype": (
         "could be chance",
         "could be chance",
@@ -51,6 +52,10 @@ _STEPS = {
     "sex": "Add sex to `adjust_for`, and head size too if there are brain volumes.",
     "diagnosis": "Use `keep` to cluster the patients alone, so that their difference from the "
     "controls cannot dominate.",
+    "overlap": "See which attributes drive the overlapping groups, under the verdicts. Rule out a "
+    "technical cause, such as the handling of samples, before you call them subtypes.",
+    "one layer": "Every usable column was clustered. Set `layers` to the measurements that matter, "
+    "and leave out outcomes and background such as age.",
     "no": "Look for different routes along the slope of severity: set `stage_markers` and "
     "`control_label`, and make the subtype_and_stage report.",
     "negative": "Report this as a negative result, with the methods below. It does not prove that "
@@ -81,14 +86,14 @@ def answer(clusters: pd.DataFrame, n_people: int, cohort_p: float) -> str:
             f"more than chance or severity, with {listing(sizes, 4)} members."
             + (others and f" Of the other clusters, {others}.")
         )
-    found = f"Of {len(kind):,} clusters, {others}." if others else "No cluster has five people."
+    found = f"Of {len(kind):,} clusters, {others}." if others else "The method found no cluster."
     if len(tally) == 1:
         subject = {1: "The one cluster", 2: "Both clusters"}.get(len(kind), "All the clusters")
         found = f"{subject} {_KINDS[tally.index[0]][len(kind) > 1]}."
     if _may_overlap(clusters, cohort_p):
         return (
-            f"No distinct one, but {people} vary in more than one smooth way, so subtypes may "
-            f"overlap. {found}"
+            f"No distinct subtype was found among {people}, but a test of the whole cohort hints "
+            f"at groups that overlap. {found}"
         )
     return f"No subtype was found among {people}. {found}"
 
@@ -134,6 +139,8 @@ def next_steps(clusters: pd.DataFrame, study: Study, cohort_p: float) -> list[st
         "batch": "batch" in found,
         "sex": "sex" in found,
         "diagnosis": "diagnosis" in found and not is_yes,
+        "overlap": not is_yes and _may_overlap(clusters, cohort_p),
+        "one layer": list(study.layers) == [ONLY_LAYER],
         "no": not is_yes,
         "negative": not is_yes and not _may_overlap(clusters, cohort_p),
     }
