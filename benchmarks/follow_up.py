@@ -37,7 +37,7 @@ def slope_coverage(name: str, n_cohorts: int) -> Iterator[Row]:
         for robust in (False, True):
             terms = [*COVARIATES, "latent", "latent²"]
             fit = decline(visits, "composite", "group", terms, robust=robust)
-            measure = f"slope difference{', robust' * robust}"
+            measure = f"composite slope difference{', robust' * robust}"
             yield "coverage", measure, name, covers(fit.effects.iloc[0], truth)
 
 
@@ -47,11 +47,13 @@ def sample_coverage(name: str, n_cohorts: int) -> Iterator[Row]:
     def fits(people: pd.DataFrame, visits: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
         for robust in (False, True):
             fit = decline(visits, "mmse", "group", COVARIATES, robust=robust)
-            yield f"unequal spread{', robust' * robust}", fit.effects.iloc[0]
+            yield f"mmse slope difference{', robust' * robust}", fit.effects.iloc[0]
         yield "risk at 3 years", risk_curves(people, "time", "event", "sex", [3]).iloc[0]
         trial = trials_by_group(visits, "composite", "group", [0, 0.5, 1, 1.5, 2]).loc["1"]
         for size in ("per_arm", "screened"):
             yield size, trial.filter(like=size).set_axis(["size", "ci_low", "ci_high"])
+        gain = added_value(visits, "composite", "group", ["mmse"], COVARIATES)
+        yield "added value", pd.Series(vars(gain))[["gain", "ci_low", "ci_high"]]
         with suppress(CannotAnswer):
             hazard = time_to_event(people, "time", "event", "group", COVARIATES)
             yield "hazard ratio", hazard.effects.iloc[0]

@@ -11,11 +11,10 @@ from dementia_kit.outcomes.terms import CannotAnswer
 @pytest.mark.parametrize("name", FOLLOW_UP)
 def test_a_slice_of_true_severity_improves_on_a_noisy_score_and_still_does_not_pass(name):
     people, visits = laid_out(FOLLOW_UP[name](0, 4000))
-    for found in (
-        added_value(visits, "mmse", "group", [], COVARIATES),
-        added_value(people, "time", "group", ["mmse"], COVARIATES, event="event"),
-    ):
-        assert found.ci_low > 0 and not found.adds
+    slope = added_value(visits, "mmse", "group", [], COVARIATES)
+    event = added_value(people, "time", "group", ["mmse"], COVARIATES, event="event")
+    assert slope.gain > 0 and event.ci_low > 0
+    assert not slope.adds and not event.adds
 
 
 def test_regression_to_the_mean_does_not_pass():

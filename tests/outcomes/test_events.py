@@ -59,6 +59,7 @@ def test_cox_matches_statsmodels(seed, step):
     assert fit.coefficients.iloc[:, :3].to_numpy() == pytest.approx(expected, rel=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning:statsmodels")
 @given(st.integers(0, 999))
 def test_risks_and_their_errors_match_statsmodels(seed):
     table = cohort(seed).assign(group="all")
