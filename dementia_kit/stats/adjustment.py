@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from dementia_kit.errors import InputError
+from dementia_kit.reading.columns import label_key
 from dementia_kit.stats.adjusted import Adjusted
 from dementia_kit.stats.columns import (
     categories,
@@ -281,5 +282,5 @@ def _common_labels(labels: pd.Series) -> list[str]:
 def _positions(labels: pd.Series, known: list[str]) -> np.ndarray:
     """Each label's place among the known ones, or -1."""
     codes, names = categories(labels)
-    place = {name.casefold(): position for position, name in enumerate(known)}
-    return np.array([*(place.get(name.casefold(), -1) for name in names), -1])[codes]
+    place = {label_key(name): position for position, name in enumerate(known)}
+    return np.array([*(place.get(label_key(name), -1) for name in names), -1])[codes]

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from dementia_kit.errors import InputError, require_known
+from dementia_kit.reading.columns import label_key
 
 # For each covariate, its categories with the reference first, or None if it is a number.
 Coding = dict[str, list[str] | None]
@@ -68,9 +69,9 @@ def categories(series: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each row's position among the sorted categories (-1 if missing), and those categories."""
     codes, values = pd.factorize(series)
     spelt = [spelling(value) for value in values]
-    distinct = sorted({name.casefold(): name for name in sorted(spelt)[::-1]}.values())
-    position = {name.casefold(): index for index, name in enumerate(distinct)}
-    return np.array([*(position[name.casefold()] for name in spelt), -1])[codes], distinct
+    distinct = sorted({label_key(name): name for name in sorted(spelt)[::-1]}.values())
+    position = {label_key(name): index for index, name in enumerate(distinct)}
+    return np.array([*(position[label_key(name)] for name in spelt), -1])[codes], distinct
 
 
 def is_known(table: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
@@ -100,14 +101,14 @@ def coded(table: pd.DataFrame, coding: Coding) -> dict[str, np.ndarray]:
             terms[name] = numbers(table, [name])[:, 0]
             continue
         codes, found = categories(column(table, name))
-        position = {level.casefold(): index for index, level in enumerate(levels)}
-        if unseen := [level for level in found if level.casefold() not in position]:
+        position = {label_key(level): index for index, level in enumerate(levels)}
+        if unseen := [level for level in found if label_key(level) not in position]:
             raise InputError(
                 f"No control had {name} '{unseen[0]}', so markers cannot be adjusted for it. "
                 f"Fit with controls who have it, or leave those people out. "
                 f"The controls had: {', '.join(levels[:12])}{', …' if len(levels) > 12 else '.'}"
             )
-        codes = np.array([position[level.casefold()] for level in found], dtype=int)[codes]
+        codes = np.array([position[label_key(level)] for level in found], dtype=int)[codes]
         for index, level in enumerate(levels[1:], start=1):
             terms[f"{name}: {level}"] = (codes == index).astype(float)
     return terms

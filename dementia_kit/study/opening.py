@@ -69,7 +69,14 @@ def open_with(chosen: dict[str, Any], folder: Path, example: str) -> Study:
     else:
         reading["nominal"] = [*reading.get("nominal", ()), *settings.columns("labels")]
         data = folder / expanded(settings.data)
-        cohort = open_cohort(data, columns=settings.columns(), folder=folder, **reading)
+        times = [settings.event_time_column, settings.death_time_column, settings.entry_column]
+        cohort = open_cohort(
+            data,
+            columns=settings.columns(),
+            folder=folder,
+            dates=list(filter(None, times)),
+            **reading,
+        )
     settings, cohort = _with_columns_found(Settings(**(cohort.usual | chosen)), cohort)
     match_names("column", [*(settings.units or ()), *(settings.display_names or ())], cohort.table)
     return Study(*with_change_layer(settings, cohort), chosen, folder, example)
