@@ -28,6 +28,7 @@ def place(
         scaled = model.means.T / np.sqrt(np.linalg.inv(model.precision).diagonal())
         routes = scaled.reshape(*joint.shape[1:], -1)
         squares = np.square(routes[ranked[:, 0], stage] - routes[ranked[:, 1], stage])
+        status[(status == UNCERTAIN) & (is_gap.mean(axis=1) > 0.5)] = TOO_FEW
         status[(squares * ~is_gap).sum(axis=1) < APART**2] = TOO_FEW
         is_near = squares.sum(axis=1) < APART**2
         status[is_near] = np.where(2 * stage[is_near] < joint.shape[2], TOO_EARLY, TOO_LATE)

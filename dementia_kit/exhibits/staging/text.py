@@ -1,5 +1,7 @@
 """What the report on subtypes and stages says in words."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from dementia_kit.exhibits.staging.figures import shown_subtypes
@@ -19,9 +21,11 @@ def summarise_stages(
     model: SubtypeAndStage,
     people: pd.DataFrame,
     evidence: pd.DataFrame,
+    *,
     follows_site: bool = False,
+    more: Iterable[str] = (),
 ) -> None:
-    """Write the answer, the first findings, the warnings and the next steps.
+    """Write the answer, the findings, the warnings and the next steps.
 
     The verdict is also kept in the model, for each person's results.
 
@@ -31,6 +35,7 @@ def summarise_stages(
     model, people : the fitted model, and its `score_people`.
     evidence : the `evidence_` for each number of subtypes.
     follows_site : whether the subtypes go closely with the sites.
+    more : further findings.
 
     Examples
     --------
@@ -44,7 +49,8 @@ def summarise_stages(
     model.keep_verdicts(pd.Series(verdict if n > 1 else "one route", model.shares_.index))
 
     report.answer(_answer(model, people, supported, is_sound, follows_site))
-    report.findings([*_routes(study, model, people), _valley(evidence, n), _stages(study, people)])
+    routes = _routes(study, model, people)
+    report.findings([*routes, _valley(evidence, n), _stages(study, people), *more])
     for doubt in _doubts(study, model, evidence, supported, follows_site):
         report.warn(doubt)
     if is_sound:
@@ -83,8 +89,8 @@ def _answer(
     if not is_sound:
         found = f"{supported} subtypes" if supported > 1 else "no distinct subtypes"
         return (
-            f"As you asked, {count(n, 'route')} of disease {'were' if n > 1 else 'was'} fitted, but "
-            f"the data support {found}. Each of {n_staged:,} people has {stages}."
+            f"As you asked, the model has {count(n, 'route')} of disease, but the data support "
+            f"{found}. Each of {n_staged:,} people has {stages}."
         )
     return (
         f"The data support {n} subtypes: routes on which the markers worsen in different orders. "
@@ -105,14 +111,9 @@ def _routes(study: Study, model: SubtypeAndStage, people: pd.DataFrame) -> list[
     for subtype in shown_subtypes(model):
         lead = (means.loc[subtype] - means.drop(subtype).mean()).nlargest(3)
         early = lead.index[lead > _LEAST_LEAD]
-        sentences.append(
-            f"Subtype {subtype} ({count((people['subtype'] == subtype).sum(), 'person', 'people')}) "
-            + (
-                f"is ahead of the others on {named(early)}."
-                if len(early)
-                else "leads on no marker."
-            )
-        )
+        size = count((people["subtype"] == subtype).sum(), "person", "people")
+        leads = f"is ahead of the others on {named(early)}" if len(early) else "leads on no marker"
+        sentences.append(f"Subtype {subtype} ({size}) {leads}.")
     return sentences
 
 
@@ -187,6 +188,7 @@ def stage_methods(model: SubtypeAndStage, study: Study) -> str:
         "higher, were compressed logarithmically."
     )
     ceiling = "the patients' 95th centile" if model.ceiling is None else f"Z = {model.ceiling}"
+    part = f", in at most {MOST_PATIENTS:,} of the patients"
     fixed = f" The number was then set to {model.n_subtypes} by the analyst."
     return (
         f"The markers ({markers}) {scaled}, positive towards disease, and fitted with the Z-score "
@@ -198,7 +200,7 @@ def stage_methods(model: SubtypeAndStage, study: Study) -> str:
         f"uncertainty from {count(model.n_steps, 'step')} of a Gibbs sampler (seed "
         f"{model.random_state}), over which each person's probabilities were averaged.\n\n"
         f"Numbers of subtypes were compared by {N_FOLDS}-fold cross-validation of the refined "
-        f"model{f', in {MOST_PATIENTS:,} of the patients at most' * (len(study.table) > MOST_PATIENTS)}. "
+        f"model{part * (len(study.table) > MOST_PATIENTS)}. "
         "A number was supported if it had a higher held-out likelihood than every smaller one and, "
         "for each pair of its routes, fewer held-out people lay half way between them than on "
         f"either (one-sided binomial test, p < {LEVEL}). The largest such number was chosen, or "
