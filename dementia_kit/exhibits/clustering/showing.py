@@ -92,7 +92,7 @@ class ClusterExhibits:
         self.report.table(rows, "Evidence", caption, formats=formats, shown=shown.iloc[:, :-1])
 
     def overlap(self, whole: CohortEvidence) -> None:
-        """If `assess_cohort` finds signs of groups: the people along the direction that shows it."""
+        """If `assess_cohort` finds signs of groups, the people along the direction it found."""
         if not whole.p_value <= LEVEL:
             return
         figure, axes = theme.new_figure(width=6, height=2.8)
@@ -100,7 +100,7 @@ class ClusterExhibits:
         axes.set(xlabel="Position, with severity taken out (SD)", ylabel="People")
         weights = whole.weights.head(5).rename(partial(self.study.label, unit=False))
         caption = (
-            "The direction in which the cohort looks most like two groups. It was picked from many, "
+            "The direction in which the cohort looks most like two groups. It is the best of many, "
             "so it flatters. The attributes that correlate with it most are "
             f"{listing(f'{name} ({number(r, 2)})' for name, r in weights.items())}."
         )
