@@ -37,7 +37,7 @@ def run(monkeypatch, tmp_path):
         page = BeautifulSoup("".join(it["text/html"] for it in shown), "html.parser")
         [answer] = page.select(".answer")
         assert len(answer.text.split()) <= 60
-        assert not re.search(r"\b(nan|None|inf)\b", page.get_text(" "))
+        assert not re.search(r"\b(nan|None(?! of)|inf)\b", page.get_text(" "))
         return SimpleNamespace(**found, text=page.get_text(" "), answer=answer.text)
 
     return run

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from dementia_kit.cohorts.times import in_years, read_times
 from dementia_kit.errors import InputError
 from dementia_kit.outcomes.events import CENSORED, DEATH, EVENT
 from dementia_kit.outcomes.terms import names_of
+from dementia_kit.reading.dates import holds_dates
 from dementia_kit.report.wording import count, listing, number
 from dementia_kit.stats.columns import categories, numbers, spelling
 from dementia_kit.study.study import Study
 
 _YES, _NO = {"1", "yes", "y", "true", "dead", "died"}, {"0", "no", "n", "false", "alive"}
-_A_YEAR = {"years": 1, "months": 12, "days": 365.25}
-_LONGEST_YEARS = 60
+_LONGEST_YEARS, _LONGEST_WITHOUT_UNIT = 60, 23  # 24 is the shortest usual study in months
 
 
 @dataclass(frozen=True)
@@ -94,22 +95,32 @@ def _at_last(study: Study, column: str) -> pd.Series:
 
 
 def _years(study: Study, column: str) -> pd.Series:
-    end, entry = _at_last(study, column), study.entry_column and study.table[study.entry_column]
-    is_date = [pd.api.types.is_datetime64_any_dtype(values) for values in (end, entry)]
-    if all(is_date):
-        return (end - entry).dt.days / _A_YEAR["days"]
-    if any(is_date):
+    """Since baseline. A time whose name gives no unit is taken as years, if it can be no other."""
+    ends = [
+        _at_last(study, column),
+        *([study.table[study.entry_column]] if study.entry_column else []),
+    ]
+    is_date = list(map(holds_dates, ends))
+    if any(is_date) and is_date != [True, True]:
         raise InputError(f"'{column}' and `entry_column` must both be dates, or both be numbers.")
-    start = 0 if entry is None else numbers(entry.to_frame(), [entry.name])[:, 0]
-    years = (numbers(end.to_frame(), [column])[:, 0] - start) / _A_YEAR[study.event_time_unit]
-    if (years > _LONGEST_YEARS).any():
+    if any(is_date):
+        end, start = (read_times(times, None, study.date_order).values for times in ends)
+        years, unit = end - start, "dates"
+    else:
+        end, *start = numbers(
+            pd.DataFrame({times.name: times for times in ends}), [t.name for t in ends]
+        ).T
+        named = (read_times(pd.Series([0], name=times.name)).unit for times in ends)
+        unit = study.event_time_unit or next(filter(None, named), None)
+        years = pd.Series(end - sum(start), study.table.index) * in_years(1, unit)
+    if years.max() > (_LONGEST_YEARS if unit else _LONGEST_WITHOUT_UNIT):
         raise InputError(
-            f"'{column}' would mean follow-up of over {_LONGEST_YEARS} years. If it is an age, set "
-            "`entry_column` to the age at baseline. If it is days or months, set `event_time_unit`."
+            f"'{column}' would mean follow-up of up to {years.max():,.0f} years. If it is an age, "
+            "set `entry_column` to the age at baseline. Otherwise set `event_time_unit`."
         )
-    if not (years > 0).any() and not np.isnan(years).all():
+    if years.max() <= 0:
         raise InputError(f"No time in '{column}' is after baseline. Check `entry_column`.")
-    return pd.Series(years, end.index)
+    return years
 
 
 def _first_marked(years: pd.Series, status: pd.Series, people: pd.Index) -> tuple[pd.Series, ...]:
@@ -134,7 +145,7 @@ def _with_deaths(study: Study, years: pd.Series, status: pd.Series) -> tuple:
         return years, status.mask(died & (status == CENSORED), DEATH), story
     if (died & (when < years - 0.5)).sum() > died.sum() / 10:
         raise InputError(
-            f"By '{when.name or study.death_time_column}', many people died before they were last "
+            f"By '{study.death_time_column}', many people died before they were last "
             "seen. Check `event_time_unit` and `entry_column`."
         )
     gaps = study.visits["years"].diff() if study.visits is not None else pd.Series(1.0)

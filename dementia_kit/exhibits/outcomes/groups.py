@@ -12,7 +12,7 @@ from dementia_kit.errors import InputError
 from dementia_kit.exhibits.adjustment import adjustment_methods
 from dementia_kit.exhibits.outcomes.endpoints import Endpoint
 from dementia_kit.outcomes.cox import concordance
-from dementia_kit.outcomes.events import EVENT
+from dementia_kit.outcomes.events import EVENT, FEWEST_EVENTS
 from dementia_kit.outcomes.severity import severity_index
 from dementia_kit.outcomes.slopes import own_lines
 from dementia_kit.outcomes.terms import as_groups
@@ -161,9 +161,10 @@ def _strata(study: Study, found: Groups, endpoint: Endpoint | None) -> Groups:
         measures = study.table[list(dict.fromkeys(study.severity_columns or study.outcomes or ()))]
     if not measures.size:
         raise InputError("Say what to compare: set `group_column`, `layers` or `severity_columns`.")
-    strata = _thirds(baseline_severity(study, measures, endpoint), "")
+    severity = baseline_severity(study, measures, endpoint)
+    strata = _thirds(severity, "")
     names = [f"Stratum {k + 1}" for k in range(len(strata.cat.categories))]
-    if len(names) > 1:
+    if len(names) > 1 and severity.attrs["is_turned"]:
         names[0], names[-1] = f"{names[0]} (mildest)", f"{names[-1]} (worst)"
     story = (
         f"{found.story} People were cut into strata at the thirds of baseline severity, which is "
@@ -179,24 +180,28 @@ def baseline_columns(study: Study) -> pd.Index:
 
 
 def baseline_severity(study: Study, measures: pd.DataFrame, endpoint: Endpoint | None) -> pd.Series:
-    """The measures' shared factor in SDs, rising away from the controls, with time or with risk."""
-    measures = measures.loc[:, measures.std() > 0]
-    if not measures.size:
-        return pd.Series(np.nan, measures.index)
+    """The measures' shared factor in SDs, rising with disease if `.attrs["is_turned"]`."""
     index = pd.Series(severity_index(measures, list(measures)), measures.index)
+    trend = _trend(study, index, endpoint) if index.std() > 0 else 0
+    index = (index - index.mean()) / (index.std() or 1) * (-1 if trend < 0 else 1)
+    index.attrs["is_turned"] = abs(trend) > 0
+    return index
+
+
+def _trend(study: Study, index: pd.Series, endpoint: Endpoint | None) -> float:
+    """Positive if the index rises away from the controls, or else with risk, or else with time."""
     if study.is_control is not None and 0 < study.is_control.mean() < 1:
-        trend = -index.corr(study.is_control.astype(float))
-    elif study.visits is not None and (study.visits["years"] > 0).any():
-        lines = {name: own_lines(study.visits, name) for name in measures.columns[:_MOST_SHOWN]}
-        drift = pd.Series({name: it.slope @ it.spread for name, it in lines.items()})
-        trend = (drift / measures.std() * measures.corrwith(index)).sum()
-    else:
-        trend = 0
-    if not abs(trend) > 0 and endpoint is not None:
-        rows = index.notna() & (endpoint.years > 0)
+        return -index.corr(study.is_control.astype(float))
+    if endpoint and (endpoint.status[index.notna()] == EVENT).sum() >= FEWEST_EVENTS:
+        rows = index.notna() & endpoint.years.notna()
         known = (endpoint.years, endpoint.status == EVENT, index)
-        trend = concordance(*(values[rows].to_numpy() for values in known)) - 0.5
-    return (index - index.mean()) / index.std() * (-1 if trend < 0 else 1)
+        return concordance(*(values[rows].to_numpy() for values in known)) - 0.5
+    trend = 0.0
+    for name in study.outcomes or () if study.visits is not None else ():
+        lines, baseline = own_lines(study.visits, name), study.table[name]
+        if baseline.std() > 0:
+            trend += round(lines.slope @ lines.spread / baseline.std(), 6) * baseline.corr(index)
+    return trend
 
 
 def _thirds(values: pd.Series, name: str) -> pd.Series:

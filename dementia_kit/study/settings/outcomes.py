@@ -53,8 +53,8 @@ class Outcomes(Section):
     entry_column: str | None = setting(
         "The age or date at baseline, if those times are ages or dates.", '"Age"', holds="measures"
     )
-    event_time_unit: Literal["years", "months", "days"] = setting(
-        "The unit of those times.", "months", default="years"
+    event_time_unit: Literal["years", "months", "weeks", "days"] | None = setting(
+        "The unit of those times, if their names do not say.", "months"
     )
     trial_years: float = setting("The length of a planned trial.", "1.5", default=2.0)
     trial_visits_per_year: float = setting("Its visits each year.", "4", default=2.0)
