@@ -5,7 +5,19 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """A problem with the user's data or settings. The message names the cause and the fix."""
+    """A problem with the user's data or settings. The message names the cause and the fix.
+
+    Parameters
+    ----------
+    message : all that a notebook or a command shows. There is no traceback.
+
+    Examples
+    --------
+    >>> mistake = InputError("No column is called 'MMSE'. Set `outcomes` to one that is.")
+    """
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
 
     def _render_traceback_(self) -> list[str]:
         """What a notebook shows in place of a traceback."""

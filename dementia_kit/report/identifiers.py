@@ -10,9 +10,9 @@ from dementia_kit.cohorts.cohort import Cohort
 
 
 def private_columns(cohort: Cohort) -> set[Hashable]:
-    """The ID, and whatever is neither a number nor a label: names, dates and free text."""
-    other = cohort.table.select_dtypes(exclude=["number", "category", "bool"])
-    return {cohort.table.index.name, *other.columns} - {None}
+    """The ID, and the columns of names, patient numbers, dates and free text."""
+    others = cohort.table.drop(columns=cohort.attributes).select_dtypes(exclude="bool")
+    return {cohort.table.index.name, *others.columns[others.notna().any()]} - {None}
 
 
 def without_identifiers(table: Any, id_columns: set[Hashable]) -> Any:

@@ -14,12 +14,15 @@ class Origin:
     place: str
     content: str = ""
     sheet: str | None = None
+    selection: str = ""  # of people and visits
 
     @classmethod
     def of(cls, job: Job) -> "Origin":
         data = job.path.parent / job.value("data") if job.value("data") else None
         place = hashlib.sha256(bytes((data or job.path).resolve())).hexdigest()
-        return cls(place, _content(data) if data and data.exists() else "", job.value("sheet"))
+        content = _content(data) if data and data.exists() else ""
+        kept = repr([job.value("keep"), job.value("keep_visits")])
+        return cls(place, content, job.value("sheet"), hashlib.sha256(kept.encode()).hexdigest())
 
     def is_same_source(self, other: "Origin") -> bool:
         """The same file, even if it has since been either corrected or moved."""

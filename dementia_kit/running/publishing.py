@@ -52,7 +52,7 @@ def check_replaceable(out: Path, name: str, origin: Origin, *, asked: bool = Fal
 
 
 def is_outdated(folder: Path, origin: Origin) -> bool:
-    """Whether a report is on the same file, as it was before a change."""
+    """Whether a report is on the same file, as it was before a change or otherwise selected."""
     earlier = _read_record(folder).get("origin") or {}
     return earlier.get("place") == origin.place and Origin(**earlier) != origin
 

@@ -13,6 +13,7 @@ from dementia_kit.cohorts.cohort import Cohort
 from dementia_kit.errors import InputError
 from dementia_kit.reading.formats import open_file
 from dementia_kit.reading.layout import find_table
+from dementia_kit.report.identifiers import private_columns
 from dementia_kit.report.privacy import pool_rare
 from dementia_kit.running.page import TEMPLATES
 from dementia_kit.study.editing import as_yaml
@@ -21,6 +22,7 @@ from dementia_kit.study.parameters import expanded
 from dementia_kit.study.settings import SECTIONS, Reading
 
 _MOST_LABELS = 8
+_PRIVATE = "identifiers, dates or text: never analysed or shown"
 
 
 def starter_study(
@@ -61,7 +63,9 @@ def first_look(chosen: dict[str, Any], folder: Path) -> tuple[dict[str, str], Co
         return dict.fromkeys(names, ""), error
     has_id = not isinstance(cohort.table.index, pd.RangeIndex)
     identifier = {str(cohort.table.index.name): "the ID"} if has_id else {}
-    return identifier | {str(k): _describe(column) for k, column in cohort.table.items()}, cohort
+    private = private_columns(cohort)
+    about = {k: _PRIVATE if k in private else _describe(it) for k, it in cohort.table.items()}
+    return identifier | {str(name): text for name, text in about.items()}, cohort
 
 
 def labels_of(column: pd.Series) -> list[str]:
@@ -76,8 +80,8 @@ def _describe(column: pd.Series) -> str:
     if column.isna().all():
         return "empty"
     is_number = pd.api.types.is_numeric_dtype(column)
-    kind = "number" if is_number else "labels" if column.dtype == "category" else "text"
-    if kind != "text" and (labels := labels_of(column)):
+    kind = "number" if is_number else "labels"
+    if labels := labels_of(column):
         kind += ": " + ", ".join(labels if is_number else map(as_yaml, labels))
     n_missing = column.isna().sum()
     return f"{kind}; {n_missing:,} missing" if n_missing else kind

@@ -132,7 +132,7 @@ def _kind(name: str) -> str:
         return "choice"
     if name.endswith("_label"):
         return "labels"
-    if holds_columns or name.endswith(("_column", "_markers")) or name == "nominal":
+    if holds_columns or name.endswith(("_column", "_markers")) or name in ("nominal", "numbers"):
         shapes = {
             dict[str, int]: "directions",
             dict[str, list[str]]: "layers",

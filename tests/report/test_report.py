@@ -101,6 +101,7 @@ def test_a_folder_of_results_is_not_taken_over_by_other_data(shown, tmp_path):
 
 def test_names_and_dates_are_left_out_of_a_table(shown):
     table = TABLE.assign(name=["Ada", "Bo", "Cy"], born=pd.Timestamp("1950-02-03"))
+    table["Hospital number"] = [4711001, 4711950, 4712333]
     report = Report()
     report.source(Cohort(table, "a.csv", ""))
     report.table(table, "Everyone", "")
