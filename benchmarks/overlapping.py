@@ -9,7 +9,6 @@ from benchmarks.calibration_cohorts import WITHOUT_SUBGROUPS
 from benchmarks.designs import NO_SUBTYPE, OVERLAPPING, Design
 from dementia_kit import assess_cohort
 from dementia_kit.stats.normal_scores import fill_gaps, normal_scores
-from dementia_kit.stats.regression import residuals
 
 N_STUDIES, N_AWKWARD, N_WITH = 200, 40, 50
 SHIFTS = (0.8, 1.2, 1.6, 2.0)
@@ -45,14 +44,11 @@ def _rejects(table: pd.DataFrame, columns: list[str]) -> bool:
 
 
 def _power_if_told(design: Design, n_people: int = 400) -> float:
-    """Of the best test of two normal groups against one, given the true direction and severity."""
-    is_member = design.truth.to_numpy() == 0
-    rows = ~design.is_control.to_numpy() if not is_member[design.is_control].any() else slice(None)
-    terms = np.column_stack([np.vander(design.severity, 4), design.table["age"]])[rows]
-    scatter = residuals(
-        terms, fill_gaps(normal_scores(design.table[_columns(design)]).values)[rows]
-    )
-    is_member, n_people = is_member[rows], round(n_people * len(terms) / len(design.table))
+    """Of the best test of two normal groups against one, given their direction, gap and sizes."""
+    is_member, is_control = design.truth.to_numpy() == 0, design.is_control.to_numpy()
+    rows = np.full(len(is_member), True) if is_member[is_control].any() else ~is_control
+    scatter = fill_gaps(normal_scores(design.table.loc[rows, _columns(design)]).values)
+    is_member, n_people = is_member[rows], round(n_people * rows.mean())
     shift = scatter[is_member].mean(axis=0) - scatter[~is_member].mean(axis=0)
     within = np.cov((scatter - np.outer(is_member, shift)).T)
     gap, part = np.sqrt(shift @ np.linalg.solve(within, shift)), is_member.mean()

@@ -11,7 +11,6 @@ from dementia_kit.multilayer.attributes import Attribute, describe_columns, enco
 from dementia_kit.reading.identifiers import NAMED, TEXT, is_named_like_a_key, why_identifying
 from dementia_kit.report.privacy import SMALLEST_GROUP
 
-FEWEST_SHOWN = SMALLEST_GROUP
 _LONGEST_LABEL = 60  # characters
 
 
@@ -33,7 +32,7 @@ def _without_rare_levels(attribute: Attribute, table: pd.DataFrame) -> Attribute
         return attribute
     counts = np.bincount(encode(table, [attribute])[:, 0], minlength=attribute.n_codes)
     common = [
-        level for level, n in zip(attribute.levels, counts, strict=False) if n >= FEWEST_SHOWN
+        level for level, n in zip(attribute.levels, counts, strict=False) if n >= SMALLEST_GROUP
     ]
     return replace(attribute, levels=tuple(common))
 
@@ -41,7 +40,7 @@ def _without_rare_levels(attribute: Attribute, table: pd.DataFrame) -> Attribute
 def _why_unusable(column: pd.Series) -> str | None:
     if column.nunique() < 2:
         return "empty or constant"
-    if column.count() < FEWEST_SHOWN:
+    if column.count() < SMALLEST_GROUP:
         return "nearly empty"
     if (why := why_identifying(column)) or types.is_numeric_dtype(column):
         return why
@@ -49,6 +48,6 @@ def _why_unusable(column: pd.Series) -> str | None:
     if is_named_like_a_key(column.name):
         return NAMED
     counts = column.value_counts()
-    is_mostly_rare = counts[counts < FEWEST_SHOWN].sum() > counts.sum() / 2
+    is_mostly_rare = counts[counts < SMALLEST_GROUP].sum() > counts.sum() / 2
     is_long = counts.index.astype(str).str.len().max() > _LONGEST_LABEL
     return TEXT if is_mostly_rare or is_long else None
