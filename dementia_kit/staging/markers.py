@@ -115,14 +115,23 @@ def require_z_scores(names: list[str], z: np.ndarray) -> None:
 def require_abnormal(
     names: list[str], patients: np.ndarray, controls: np.ndarray, has_events: np.ndarray
 ) -> None:
-    """A marker must be worse in the patients than chance allows: on average, or beyond 2 SD."""
-    n, n_controls = ((~np.isnan(z)).sum(axis=0) for z in (patients, controls))
-    error = np.sqrt(1 / n + (1 / n_controls if len(controls) else 0))
-    shift = np.nanmean(patients.clip(-_FAR, _FAR), axis=0) / error
-    usual = np.maximum(norm.sf(2), (controls > 2).sum(axis=0) / n_controls.clip(min=1))
-    excess = ((patients > 2).sum(axis=0) / n - usual) / (np.sqrt(usual * (1 - usual)) * error)
-    is_normal = ~has_events | ((shift < 2) & (excess < 3))
-    if backward := _named(names, is_normal & (shift < -3)):
+    """A marker must be worse than chance allows: in the patients on average, in those who are
+    worst on the other markers, or in how many are beyond 2 SD."""
+    n_controls = (~np.isnan(controls)).sum(axis=0)
+
+    def surprise(values: np.ndarray) -> np.ndarray:
+        n = (~np.isnan(values)).sum(axis=0).clip(min=1)
+        return (
+            np.nansum(values, axis=0) / n / np.sqrt(1 / n + (n_controls > 0) / n_controls.clip(1))
+        )
+
+    z = patients.clip(-_FAR, _FAR)
+    rest = np.nansum(z, axis=1, keepdims=True) - np.nan_to_num(z)
+    shift, late = surprise(z), surprise(np.where(rest >= np.quantile(rest, 0.9, axis=0), z, np.nan))
+    usual = np.maximum(norm.sf(2), (controls > 2).sum(axis=0) / n_controls.clip(1))
+    excess = surprise(np.where(np.isnan(z), np.nan, (z > 2) - usual)) / np.sqrt(usual * (1 - usual))
+    is_normal = ~has_events | ((shift < 2) & (late < 2) & (excess < 3))
+    if backward := _named(names, (shift < -3) & (is_normal | (excess < 3))):
         raise InputError(
             f"With the direction given, the patients are better than normal on {backward}. "
             "Use 1 if higher is worse, and -1 if lower is worse."

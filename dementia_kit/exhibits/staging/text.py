@@ -55,14 +55,14 @@ def summarise_stages(
         report.warn(doubt)
     if is_sound:
         steps = [
-            "Run follow_up with `group_by: subtypes`, to see whether the subtypes decline "
-            "differently at the same severity.",
-            "Run replication on a second cohort, or between sites, before you name the subtypes.",
+            "If you have follow-up, run `follow_up` with `group_by: subtypes`, to see whether the "
+            "subtypes decline differently at the same severity.",
+            "Run `replication` on a second cohort, or between sites, before you name the subtypes.",
         ]
     else:
         steps = [
-            "Use the stage as a measure of severity: follow_up with `group_by: stage` tests "
-            "whether it predicts decline.",
+            "Use the stage as a measure of severity. If you have follow-up, `follow_up` with "
+            "`group_by: stage` tests whether it predicts decline.",
             "Routes differ most at middle stages. More such patients, or markers of other "
             "processes and brain regions, give the best chance of telling them apart.",
         ]
@@ -120,8 +120,8 @@ def _routes(study: Study, model: SubtypeAndStage, people: pd.DataFrame) -> list[
 def _valley(evidence: pd.DataFrame, n: int) -> str:
     if n == 1 and not evidence["supported"].any():
         return (
-            f"With up to {evidence.index[-1]} routes, some two always ran into each other, with no "
-            "clear thinning of people between them that also improved the fit."
+            f"Up to {evidence.index[-1]} routes were tried. No number above one both fitted better "
+            "and left a clear valley between its routes."
         )
     if n == 1:
         return ""
