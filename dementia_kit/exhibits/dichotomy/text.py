@@ -86,7 +86,7 @@ def summarise(
     """
     sizes = patients["group"].value_counts(sort=False)
     unclear = [name for name, low in accuracy["auc_low"].items() if low <= 0.5]
-    groups = listing(f"{n:,} {name}" for name, n in sizes.items())
+    groups = listing(f"{n:,} {name}" for name, n in sizes.items() if n) or "none"
     findings = [f"The biomarkers place {count(sizes.sum(), 'patient')}: {groups}."]
     if unplaced := len(patients) - sizes.sum():
         findings[0] += f" Missing or outlying values leave {unplaced:,} without a group."
@@ -104,6 +104,8 @@ def summarise(
             f"Report the interval of the AUC for {listing(unclear)}, and not its groups. Check the "
             "markers' directions and the choice of controls, or recruit more people."
         )
+    elif len(accuracy) == 1:
+        answer += f" So do {percent(1 - accuracy['specificity'].iloc[0])} of the controls."
     elif FOUR_GROUPS in rates.index:
         answer += f" The group matches the diagnosis in {percent(rates['share'][FOUR_GROUPS])}."
     if rates.empty and set(model.axes_) != {"CDS"}:
