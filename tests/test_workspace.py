@@ -29,7 +29,7 @@ def clinic(kit):
 def test_init_lists_columns_that_can_be_pasted_and_no_person(kit, clinic):
     assert kit("init", "study", "--data", clinic).code == 0
     text = Path("study", "study.yml").read_text(encoding="utf-8")
-    listed = re.findall(r'(?m)^#   (".*?") ', text)
+    listed = re.findall(r'(?m)^#   (".*?")', text)
     assert yaml.safe_load(f"[{', '.join(listed)}]") == ["ID", *COLUMNS]
     assert 'labels: "AD", "None"' in text and "MRN" not in text
     settings = yaml.safe_load(text)

@@ -7,6 +7,7 @@ import pandas as pd
 from IPython import get_ipython
 
 from dementia_kit.cohorts.cohort import Cohort
+from dementia_kit.reading.names import fold
 
 
 def private_columns(cohort: Cohort) -> set[Hashable]:
@@ -26,6 +27,17 @@ def without_identifiers(table: Any, id_columns: set[Hashable]) -> Any:
             table = table.set_axis(range(table.shape[1]), axis="columns")
     levels = [name for name in table.index.names if name in id_columns]
     return table.reset_index(levels, drop=True) if levels else table
+
+
+def without_people(settings: dict[str, Any], private: set[Hashable]) -> dict[str, Any]:
+    """Settings, less the values that they give for a private column, such as the IDs to keep."""
+    folded = {fold(str(name)) for name in private}
+    return {
+        name: {key: "hidden" if fold(str(key)) in folded else it for key, it in value.items()}
+        if isinstance(value, dict)
+        else value
+        for name, value in settings.items()
+    }
 
 
 def hide_in_outputs(id_columns: set[Hashable]) -> None:

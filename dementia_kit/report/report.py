@@ -14,7 +14,12 @@ from dementia_kit.cohorts.cohort import Cohort
 from dementia_kit.errors import InputError, require_known
 from dementia_kit.report import images, source, tables, theme
 from dementia_kit.report.folder import ResultsFolder
-from dementia_kit.report.identifiers import hide_in_outputs, private_columns, without_identifiers
+from dementia_kit.report.identifiers import (
+    hide_in_outputs,
+    private_columns,
+    without_identifiers,
+    without_people,
+)
 from dementia_kit.report.privacy import SMALLEST_GROUP, pool_rare
 from dementia_kit.report.table_one import as_printed, describe_groups
 from dementia_kit.report.wording import count
@@ -167,6 +172,7 @@ class Report:
         caption += " Mean (SD) or count (%), in the file's own units."
         if "Std. diff." in printed:
             caption += " Std. diff. is the largest standardised difference between two groups."
+            caption += " It is ∞ where they do not overlap." * ("∞" in set(printed["Std. diff."]))
         if summary[["mean", "count"]].isna().all(axis=1).any():
             caption += f" What would describe fewer than {SMALLEST_GROUP} people is withheld."
         if n_out := int(groups.isna().sum()):
@@ -219,7 +225,8 @@ class Report:
         given = self.study.settings.given() if self.study else {}
         every = self.study.settings.model_dump(exclude_none=True) if self.study else {}
         defaults = {name: value for name, value in every.items() if name not in given | more}
-        _show(source.provenance(given | more, defaults, self._cohorts), "provenance")
+        chosen = without_people(given | more, self._private)
+        _show(source.provenance(chosen, defaults, self._cohorts), "provenance")
 
     def _is_simulated(self, override: bool | None = None) -> bool:
         return any(cohort.simulated for cohort in self._cohorts) if override is None else override

@@ -41,7 +41,9 @@ def as_printed(summary: pd.DataFrame) -> pd.DataFrame:
         cells["Missing"] = f"{part['missing'].sum():,}"
         if len(part) > 1:
             difference = part["standardised_difference"].iloc[0]
-            cells["Std. diff."] = wording.MISSING if np.isnan(difference) else f"{difference:.2f}"
+            cells["Std. diff."] = (
+                f"{difference:.2f}" if np.isfinite(difference) else wording.number(difference)
+            )
         rows[f"{name}: {level}" if level else name] = cells
     return pd.DataFrame.from_dict(rows, orient="index")
 

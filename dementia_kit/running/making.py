@@ -9,6 +9,7 @@ from pathlib import Path
 
 import nbformat
 import psutil
+from papermill.translators import PythonTranslator
 
 from dementia_kit import resources
 from dementia_kit.running import execution, publishing
@@ -32,6 +33,9 @@ def make_report(job: Job, out: Path) -> Path:
             {"output_dir": str(draft)} if "output_dir" in job.takes else {}
         )
         executed = execution.execute(job.notebook, parameters, name=job.name, cwd=job.path.parent)
+        for cell in executed.cells:
+            if job.hidden and "injected-parameters" in cell.metadata.get("tags", ()):
+                cell.source = PythonTranslator.codify(parameters | job.hidden)
         executed = without_places(
             executed,
             data=job.files(),

@@ -34,6 +34,7 @@ class Job:
     declared: dict[str, Parameter]
     parameters: dict[str, Any] = field(default_factory=dict)
     n_people: int = 0  # if the user's data have been read
+    hidden: dict[str, Any] = field(default_factory=dict)  # how to show settings that name people
 
     @classmethod
     def open(cls, path: Path) -> "Job":
@@ -93,15 +94,15 @@ def plan(names: Sequence[str], settings: dict[str, Setting], data: Path | None) 
     file = chosen.get("data")
     if file and not Path(file).exists():
         raise InputError(f"There is no file or folder '{data or Path(file).name}'.")
-    facts, n_people = {name for name, value in chosen.items() if value}, 0
+    facts, n_people, shown = {name for name, value in chosen.items() if value}, 0, chosen
     if file and opens_study:
-        facts, n_people = _facts_of_study(chosen)
+        facts, n_people, shown = _from_the_data(chosen)
     jobs = jobs or _applying(bundled.values(), facts)
     for job in jobs:
         if file and "data" not in job.takes:
             raise InputError(f"{job.name} has no parameter 'data', so it cannot take a file.")
         job.parameters |= values(job.takes)
-        job.n_people = n_people
+        job.n_people, job.hidden = n_people, {k: v for k, v in shown.items() if v != chosen[k]}
         if job.opens_study:
             if not settings and job.value("study_file") not in (None, STUDY_FILE):
                 raise InputError(f"Give {job.value('study_file')} with --params.")
@@ -129,15 +130,16 @@ def _value(name: str, setting: Setting, wanted: Parameter) -> Any:
     return value
 
 
-def _facts_of_study(chosen: dict[str, Any]) -> tuple[set[str], int]:
-    """What a notebook's `applies` may ask for, and the number of people."""
+def _from_the_data(chosen: dict[str, Any]) -> tuple[set[str], int, dict[str, Any]]:
+    """What a notebook's `applies` may ask for, the number of people, and the settings to show."""
     # The readers bring pandas, which a report on the bundled data does not need in this process.
+    from dementia_kit.report.identifiers import private_columns, without_people
     from dementia_kit.study.opening import open_study
 
     study = open_study(**chosen)
     facts = {name for name, value in study.settings.given().items() if value}
     facts |= {study.cohort.study, "visits" if study.visits is not None else ""}
-    return facts, len(study.table)
+    return facts, len(study.table), without_people(chosen, private_columns(study.cohort))
 
 
 def _applying(bundled: Iterable[Job], facts: set[str]) -> list[Job]:

@@ -10,9 +10,8 @@ from typing import Any
 import pandas as pd
 
 from dementia_kit.cohorts.cohort import Cohort
+from dementia_kit.cohorts.opening import open_download
 from dementia_kit.errors import InputError
-from dementia_kit.reading.formats import open_file
-from dementia_kit.reading.layout import find_table
 from dementia_kit.report.identifiers import private_columns
 from dementia_kit.report.privacy import pool_rare
 from dementia_kit.running.page import TEMPLATES
@@ -57,7 +56,7 @@ def first_look(chosen: dict[str, Any], folder: Path) -> tuple[dict[str, str], Co
         cohort = open_with({"data": str(data), **reading}, folder, "").cohort
     except InputError as error:
         try:
-            names = find_table(open_file(data, reading.get("sheet"))).cells.columns
+            names = open_download(data, [], reading)[0].cells.columns
         except InputError:
             raise error from None
         return dict.fromkeys(names, ""), error

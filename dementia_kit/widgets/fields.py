@@ -87,7 +87,8 @@ class Field(ipywidgets.VBox):
 
     def show_data(self, columns: list[str], labels: list[str]) -> None:
         if self._kind not in ("text", "choice"):
-            self.offer(labels if self._kind == "labels" else columns)
+            no_column = ["row number"] if self.name == "id_column" else []
+            self.offer(labels if self._kind == "labels" else [*columns, *no_column])
 
     def offer(self, names: list[str]) -> None:
         """What is set stays set, also if it is not among `names`."""

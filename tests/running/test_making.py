@@ -241,6 +241,15 @@ def test_plain_papermill_runs_on_the_study_in_its_folder(tmp_path, write):
     assert list(pd.read_csv(tmp_path / "results" / "table_1.csv")["mean"]) == [9, 10]
 
 
+def test_people_who_are_chosen_by_their_ids_are_not_named(make_report, write):
+    data = write("ID,Diagnosis,Tau\n" + "".join(f"MRN{n},{'AB'[n % 2]},{n}.5\n" for n in range(20)))
+    report = make_report("own_analysis", data, keep={"id": [f"MRN{n}" for n in range(12)]})
+    assert "12 people" in report.text
+    assert not [
+        path.name for path in [report.page, *report.folder.iterdir()] if b"MRN" in path.read_bytes()
+    ]
+
+
 def has_ended(process):
     """A zombie has ended, though nobody has collected it yet."""
     try:

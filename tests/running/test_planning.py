@@ -99,9 +99,8 @@ def test_a_new_notebook_says_for_itself_when_it_applies(planned, monkeypatch, wr
     assert list(planned("--jobs", 1).jobs) == ["otherwise", "both"]
     assert list(planned(*some).jobs) == ["otherwise"]
     assert list(planned(*some, "-p", "seed", 1).jobs) == ["both"]
-    assert list(
-        planned("--data", "clinic.csv", "-p", "time_column", "a", "-p", "time_unit", "days").jobs
-    ) == ["both"]
+    Path("clinic.csv").write_bytes(b"id,days,b\n1,0,3\n1,90,5\n")
+    assert list(planned("--data", "clinic.csv", "-p", "time_column", "days").jobs) == ["both"]
 
 
 def test_adnimerge_is_recognised(planned):
