@@ -249,11 +249,11 @@ def _method(
         "were filled from each person's other values. A separation under "
         f"{LEAST_SEPARATION:g} is within sampling noise, and gets p = 1.",
         named
-        and f"A cluster was taken to repeat {listing(named)} if that column explained "
-        f"{SAME_SPLIT:.0%} of the variance in who belonged.",
+        and f"Each cluster was checked against {listing(named)}, and was taken to repeat a "
+        f"variable that explained {SAME_SPLIT:.0%} of the variance in who belonged.",
         len(known.site.columns)
         and "It also followed the sites if taking out their means halved its separation.",
-        "It was a stage if, on the attributes as a whole, it lay between the people just milder "
+        "A cluster was a stage if, on the attributes as a whole, it lay between the people just milder "
         "and just worse on the first principal component, and a batch if it depended on "
         f"{FEWEST_LADDERS} or more attributes in which it had exact values of its own.",
         n_subsamples
