@@ -185,7 +185,7 @@ def _values(grid: Grid, recipe: Recipe, people: np.ndarray, codes: Codes) -> pd.
         regions = grid.text("ROINAME").str.lower()
         means = (
             table["MEAN"].groupby([*(grid.cells[it] for it in _VISIT), regions]).first().unstack()
-        )  # noqa: PD010
+        )
         means = means.reindex(columns=["metaroi", "top50ponsvermis"])
         return (means["metaroi"] / means["top50ponsvermis"]).rename("FDG").reset_index()
     computed = {name: formula(table) for name, formula in recipe.computed.items()}

@@ -71,7 +71,8 @@ def read_adnimerge_cohort(path: Source) -> Cohort:
             f"'{grid.file.name}' has no baseline visit of anyone whose ORIGPROT is ADNIGO or ADNI2."
         )
     how = reading_settings({"id_column": "RID", "keep": {"ORIGPROT": phases}})
-    return read_grid(grid, how, [name for name in _MEASURES[:-3] if name in grid.cells])
+    checked = [name for name in [*LAYER_COLUMNS, "AGE", "PTEDUCAT"] if name in grid.cells]
+    return read_grid(grid, how, checked).unless_seen_once()
 
 
 def as_visits(grid: Grid) -> Grid:
@@ -108,7 +109,7 @@ def as_visits(grid: Grid) -> Grid:
 
 
 def keep_fullest(grid: Grid, keys: list[str], values: list[str], rank: object = 0) -> None:
-    """Of rows with the same keys: that with the most values, then the lowest rank, then the last."""
+    """Of rows with the same keys: the fullest, then the lowest in rank, then the last."""
     n_unknown = sum(Column(grid.cells[it], missing_codes_of(it)).is_unknown for it in values)
     order = grid.cells[keys].assign(unknown=n_unknown, rank=rank)[::-1]
     is_second = order.sort_values(["unknown", "rank"], kind="stable").duplicated(keys)

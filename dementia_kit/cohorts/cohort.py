@@ -1,7 +1,7 @@
 """A table of people, with the account of how it was read."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -38,6 +38,11 @@ class Cohort:
         typed = self.table.select_dtypes(["number", "category"])
         private = identifying_columns(typed).keys() - set(self.options.get("numbers", ()))
         return [name for name in typed.columns[typed.notna().any()] if name not in private]
+
+    def unless_seen_once(self) -> "Cohort":
+        """Without `visits`, if nobody has a second one."""
+        is_followed = self.visits is not None and len(self.visits) > len(self.table)
+        return self if is_followed else replace(self, visits=None)
 
     def options_for(self, columns: Iterable[str]) -> dict[str, Any]:
         """What a model of `columns` keeps in order to read new people's files: plain JSON."""

@@ -23,7 +23,7 @@ _SURE_ID = re.compile(
 )
 _LIKELY_ID = re.compile(rf"(study|sample|case)[- ]?id|subject|patient|participant|{UNNAMED_FIRST}")
 _OCCASION = re.compile(
-    r"\b(vis(it|code|ite)?|wave|session|time ?point|time|tp|month|week|follow ?up|occasion|round)s?\b"
+    r"\b(vis(it|code|ite)?|wave|session|time ?(point)?|tp|month|week|follow ?up|occasion|round)s?\b"
 )
 _FEWEST_PEOPLE = 8  # fewer values that recur are groups
 _MOST_VISITS = 40
@@ -50,10 +50,11 @@ def guess_id_column(grid: Grid, needed: Collection[str], is_first: bool) -> str 
 def drop_summaries(grid: Grid, id_column: str) -> None:
     """Among numbered people, 'Mean' or 'SD' is nobody, wherever its row stands."""
     people = grid.text(id_column)
-    is_summary = is_among(people, re.compile(f"(?i:{TOTAL}|{SPREAD})"))
-    if is_summary.any() and people[~is_summary].str.contains(r"\d").all():
-        is_summary &= ~is_among(people, re.compile(r"(?i:q\d|st\w*\d\w*)"))
-        grid.keep(~is_summary, SUMMARY)
+    is_numbered = people.str.contains("[0-9]").to_numpy(bool)
+    if is_numbered.any() and not is_numbered.all():
+        is_summary = is_among(people, re.compile(f"(?i:{TOTAL}|{SPREAD})")) & ~is_numbered
+        if (is_summary | is_numbered).all():
+            grid.keep(is_numbered, SUMMARY)
 
 
 def read_ids(cells: pd.Series) -> pd.Series:

@@ -34,6 +34,8 @@ def blaming(name: str) -> Iterator[None]:
 def open_joined(main: Part, folder: Path, needed: Sequence[str]) -> list[Part]:
     """A column whose name is taken gets its file's name too, as in 'MMSE (memory)'."""
     parts, entries = [], main.how.join or []
+    if not entries and "window_days" in main.how.model_fields_set:
+        raise InputError("`window_days` is for `join`, which is not set.")
     taken = set(map(fold, [*main.grid.cells, main.id_column]))
     for entry in [entries] if isinstance(entries, str | Path | Mapping) else entries:
         own: dict[str, Any] = dict(entry) if isinstance(entry, Mapping) else {"file": entry}
@@ -87,7 +89,7 @@ def join(visits: pd.DataFrame, main: Part, part: Part, rows: pd.DataFrame) -> pd
         if main.times is None or main.times.kind != part.times.kind:
             raise InputError(
                 f"Its times are {part.times.kind}, and the first file has "
-                f"{main.times.kind if main.times else 'none'}. Give both a `time_column` of one kind."
+                f"{main.times.kind if main.times else 'none'}. Each needs times of one kind."
             )
         if len(untimed := rows.index[rows[TIME].isna()]):
             lost[f"with no time, the first in row {untimed[0]}"] = len(untimed)

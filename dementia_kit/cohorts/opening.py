@@ -94,9 +94,7 @@ def read_download(
     layers = [name for layer in usual.get("layers", {}).values() for name in layer]
     checked = [name for name in layers if name in grid.cells and fold(name) not in named]
     how = reading_settings({**defaults, **reading})
-    cohort = read_grid(grid, how, [*columns, *checked], dates, folder)
-    if cohort.visits is not None and len(cohort.visits) == len(cohort.table):
-        cohort = replace(cohort, visits=None)
+    cohort = read_grid(grid, how, [*columns, *checked], dates, folder).unless_seen_once()
     return as_known(cohort, study) if study else cohort
 
 

@@ -137,11 +137,14 @@ def _finished(rows: pd.DataFrame, main: Part, dates: Collection[str]) -> pd.Data
             table[name] = column.array.remove_unused_categories()
         else:
             table[name] = (
-                whole_if_possible(column.to_numpy()) if column.dtype == float else column.array
+                whole_if_possible(np.asarray(column.array))
+                if column.dtype == float
+                else column.array
             )
-    people = rows[PERSON].to_numpy(object if rows[PERSON].dtype.kind != "i" else None)
-    is_counted = main.id_column is None and people[-1] == len(people)
+    people = rows[PERSON]
+    is_counted = main.id_column is None and people.iloc[-1] == len(people)
     index = pd.Index(range(1, len(people) + 1) if is_counted else people)
+    index = index if index.dtype.kind == "i" else index.astype(str)
     return pd.DataFrame(table, index.rename(main.id_column or "person"), copy=False)
 
 
@@ -175,9 +178,9 @@ def _refuse_identifiers(table: pd.DataFrame, names: Names, dates: Collection[str
             continue  # the user knows better than a guess from the values alone
         if why or not (column.dtype.kind in "if" or column.dtype == "category"):
             raise InputError(
-                f"Column '{name}' holds {'dates' if why == 'dates' else 'text or codes'} that could "
-                "identify people, not measurements or a few repeated labels. Leave it out, or list "
-                "it under `numbers` or `nominal` if it does hold measurements or labels."
+                f"Column '{name}' holds {'dates' if why == 'dates' else 'text or codes'} that "
+                "could identify people, not measurements or a few repeated labels. Leave it out, "
+                "or list it under `numbers` or `nominal` if it does hold such values."
             )
 
 

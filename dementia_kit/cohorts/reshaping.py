@@ -36,7 +36,7 @@ def first_clash(cells: pd.DataFrame, keys: Sequence[str]) -> tuple[str, int, int
 
 
 def merged(cells: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
-    """A row for each value of the keys, under its first row's number, with each first known cell."""
+    """A row for each value of the keys, numbered as its first, with each first known cell."""
     is_later = cells.duplicated(list(keys))
     if not is_later.any():
         return cells
@@ -103,6 +103,6 @@ def spread_scores(grid: Grid, keys: list[str], score: str, value: str) -> None:
         )
     visits = merged(cells.drop(columns=[score, value, *varying]), keys)
     visit = cells.groupby(keys, sort=False, dropna=False).ngroup()
-    scores = cells.groupby([visit, score])[value].first().unstack(score)  # noqa: PD010
+    scores = cells.groupby([visit, score])[value].first().unstack(score)
     scores = scores[cells[score].unique()].set_axis(visits.index).rename_axis(columns=None)
     grid.cells = pd.concat([visits, scores], axis=1)

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from dementia_kit.errors import InputError
 from dementia_kit.reading.identifiers import is_named_as_private, quoted
@@ -23,7 +25,7 @@ _KNOWN_UNIT = re.compile(
     re.IGNORECASE,
 )
 _NEARLY_NUMBER = re.compile(r"\W{0,2}\d+([.,]\d+)? ?(\W{1,2}|/ ?\d+|[^\W\d_][^\d]{0,11}[23]?)")
-_ALLELES = re.compile(r"(([a-z])/?\2 ?)+")  # in AA, Aa and aa the case is the meaning
+_ALLELES = re.compile(r"(?!ii$)(([a-z])/?\2 ?)+")  # in AA, Aa and aa the case is the meaning
 
 
 class Column:
@@ -37,15 +39,30 @@ class Column:
         self.is_missing = ~self.is_number & cells.isna().to_numpy()
         self.is_word = ~self.is_number & ~self.is_missing
         if self.is_word.any():
-            codes, words = pd.factorize(tidy_all(cells[self.is_word]))
-            is_missing = is_among(words, MISSING) | _is_listed(words, missing_codes)
-            self.is_missing[self.is_word] = is_missing[codes]
-            self.is_word[self.is_word] = ~(is_missing | is_among(words, MISSING_NUMBER))[codes]
+            codes, distinct = self.distinct
+            text = tidy_all(pd.Series(distinct))
+            is_missing = is_among(text, MISSING) | _is_listed(text, missing_codes)
+            self.is_missing |= self.is_word & is_missing[codes]
+            self.is_word &= ~(is_missing | is_among(text, MISSING_NUMBER))[codes]
+
+    @cached_property
+    def distinct(self) -> tuple[np.ndarray, pd.Index]:
+        """Each cell's place among the different cells (-1 if empty), and those cells."""
+        return pd.factorize(self.cells)
+
+    def _among(self, rows: np.ndarray) -> np.ndarray:
+        """How often each different cell occurs in `rows`, none of which is empty."""
+        return np.bincount(self.distinct[0][rows], minlength=len(self.distinct[1]))
 
     def _read(self, cells: pd.Series) -> None:
         self.with_point, self.with_comma, self.is_censored = read_numbers(cells)
-        self.values = np.fmin(self.with_point, self.with_comma)
-        self.is_ambiguous = np.abs(self.with_point - self.with_comma) > 0
+        self.is_ambiguous = (self.with_point > self.with_comma) | (
+            self.with_point < self.with_comma
+        )
+        has_comma = (
+            self.is_ambiguous.any() or (np.isnan(self.with_point) > np.isnan(self.with_comma)).any()
+        )
+        self.values = np.fmin(self.with_point, self.with_comma) if has_comma else self.with_point
         self.is_number = ~np.isnan(self.values)
 
     @cached_property
@@ -57,9 +74,9 @@ class Column:
     @cached_property
     def words(self) -> list[str]:
         """The first different cells that are not numbers."""
-        return (
-            list(map(tidy, self.cells[self.is_word].unique()[:100])) if self.is_word.any() else []
-        )
+        if not self.is_word.any():
+            return []
+        return list(map(tidy, self.distinct[1][self._among(self.is_word) > 0][:100]))
 
     def holds_numbers(self) -> bool:
         """Also if some cells are not numbers: typing slips must not turn a column into labels."""
@@ -72,7 +89,7 @@ class Column:
         n_exact = len(np.unique(self.values[is_exact]))
         n_nearly = sum(bool(_NEARLY_NUMBER.fullmatch(word)) for word in self.words)
         return (
-            n_exact >= self.cells[self.is_word].nunique()
+            n_exact >= np.count_nonzero(self._among(self.is_word))
             or is_exact.sum() >= self.is_word.sum()
             or all(map(_KNOWN_UNIT.fullmatch, self.words))
             or (2 * n_nearly > len(self.words) and (n_exact > 1 or n_nearly > FEW_LEVELS))
@@ -80,18 +97,20 @@ class Column:
 
     def holds_codes(self) -> bool:
         """Whole numbers whose leading zeros matter, such as 007."""
-        if (
-            self.words
-            or self.cells.dtype.kind == "f"
-            or (self.values != np.floor(self.values))[self.is_number].any()
-        ):
+        if self.words or self.cells.dtype.kind == "f" or (self.values[:100] % 1 > 0).any():
             return False
-        cells = self.cells[~self.is_unknown]
-        cells = cells if isinstance(cells.dtype, pd.StringDtype) else tidy_all(cells)
-        padded = cells[cells.str.startswith("0").to_numpy(bool)].str.strip().str.len()
-        if padded.empty or padded.max() < 2 or not cells.str.strip().str.isdecimal().all():
-            return False
-        return padded.max() > 2 or cells.is_unique
+        if isinstance(self.cells.dtype, pd.StringDtype):
+            text = pa.array(self.cells)  # most columns have no cell that starts with 0 and goes on
+            is_padded = pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1))
+            if not (pc.any(is_padded).as_py() or str(self.cells.iloc[0]).startswith(" ")):
+                return False
+        cells = tidy_all(self.cells[~self.is_unknown])
+        longest = (
+            cells[cells.str.startswith("0").to_numpy(bool)].str.len().to_numpy(int).max(initial=0)
+        )
+        return bool(cells.str.isdecimal().all()) and (
+            longest > 2 or (longest > 1 and cells.is_unique)
+        )
 
     def decimal_marks(self) -> set[str]:
         """The marks that some cell proves: 12,5 can only have a decimal comma."""
@@ -108,7 +127,8 @@ class Column:
                 "under `missing_codes` if it means unknown, or list the column under `nominal` if "
                 "it holds labels."
             )
-        values = np.where(self.is_unknown, np.nan, self.values)
+        is_code = self.is_unknown & self.is_number
+        values = np.where(is_code, np.nan, self.values) if is_code.any() else self.values
         if self.is_ambiguous.any():
             mark = self._choose_mark(decimal, marks_in_file)
             chosen = self.with_point if mark == "." else self.with_comma
@@ -164,16 +184,17 @@ class Column:
         return tidy_all(self.cells).mask(self.is_unknown)
 
     def repeats(self) -> bool:
-        known = self.cells[~self.is_unknown]
-        return known.nunique() <= max(FEW_LEVELS, len(known) / 2)
+        counts = self._among(~self.is_unknown)
+        return bool(np.count_nonzero(counts) <= max(FEW_LEVELS, counts.sum() / 2))
 
     def labels(self, value_labels: Mapping[Any, str]) -> pd.Categorical:
         """Spellings of one label all take the commonest."""
-        codes, cells = pd.factorize(self.cells.mask(self.is_unknown))
+        (codes, cells), counts = self.distinct, self._among(~self.is_unknown)
+        cells, counts, places = cells[counts > 0], counts[counts > 0], np.cumsum(counts > 0) - 1
         names = {as_label(value): tidy(label) for value, label in value_labels.items()}
         texts = [names.get(text, text) for text in map(as_label, cells)]
         uses: Counter[str] = Counter()
-        for text, count in zip(texts, np.bincount(codes[codes >= 0]), strict=True):
+        for text, count in zip(texts, counts, strict=True):
             uses[text] += count
         usual: dict[str, str] = {}
         for text in sorted(uses, key=lambda text: (-uses[text], text)):
@@ -181,17 +202,24 @@ class Column:
         if len(usual) < len(uses):
             self.notes.append(f"In '{self.name}', labels that differ only in case were joined.")
         distinct = pd.Categorical([usual[label_key(text)] for text in texts])
-        return distinct.take(codes, allow_fill=True)
+        return distinct.take(
+            np.where(self.is_unknown, -1, np.append(places, -1)[codes]), allow_fill=True
+        )
 
 
 def is_among(text: Any, pattern: re.Pattern[str]) -> np.ndarray:
     """Which cells of Arrow's text the pattern matches whole."""
-    return np.asarray(text.str.fullmatch(f"(?:{pattern.pattern})"), dtype=bool)
+    return np.asarray(pc.match_substring_regex(pa.array(text), f"^(?:{pattern.pattern})$"))
 
 
 def whole_if_possible(values: np.ndarray) -> np.ndarray:
-    is_whole = (values == np.floor(values)).all() and (np.abs(values) < 2**53).all()
-    return values.astype(np.int64) if is_whole else values
+    is_whole = _are_whole(values) and np.abs(values).max(initial=0) < 2**53
+    return values.astype(np.int64) if is_whole else np.require(values, requirements="W")
+
+
+def _are_whole(values: np.ndarray) -> bool:
+    """A glance at the first few answers for most columns."""
+    return all(np.array_equal(part, np.floor(part)) for part in (values[:100], values))
 
 
 def as_label(cell: object) -> str:
@@ -206,7 +234,7 @@ def label_key(label: object) -> str:
     return text if _ALLELES.fullmatch(text.lower()) else fold(text)
 
 
-def _is_listed(words: pd.Index, codes: Sequence[Any]) -> np.ndarray:
+def _is_listed(words: pd.Series, codes: Sequence[Any]) -> np.ndarray:
     listed = {fold(code) for code in codes if isinstance(code, str)}
     return np.array([fold(word) in listed for word in words] if listed else False)
 

@@ -21,7 +21,7 @@ CENSORED = "<censored> "  # before a column's name: the mask of its cells such a
 
 _MOST_NOMINAL_CODES = 24  # SPSS itself takes a column with more values for a scale
 _MEANS_UNKNOWN = re.compile(
-    r"\b(unknown|missing|refus\w+|declined|(do not|don t|dont|not) know\w*|dk|n a|na|no (answer|data"
+    r"\b(unknown|missing|refus\w+|declined|(do ?n ?o?t|not) know\w*|dk|n a|na|no (answer|data"
     r"|response)|not (applicable|available|assessed|done|asked|answered|recorded|tested|collected"
     r"|measured|administered)|unbekannt|fehlend|keine angabe|inconnu|manquant|onbekend)\b"
 )
@@ -110,12 +110,12 @@ def _unless_numbers(column: Column, entry: Entry, kinds: Kinds) -> Any:
         if found and (is_coded or len(labelled) == len(found)) and not holds_dates(column.cells):
             if column.is_number.any() and not labelled:
                 column.notes.append(
-                    f"The file calls '{name}' nominal. If it is a measurement, list it under `numbers`."
+                    f"The file calls '{name}' nominal. If it is not, list it under `numbers`."
                 )
             return _with_known_order(column, entry)
     if column.words and column.repeats():
         labels = _with_known_order(column, entry)
-        if labels.ordered:
+        if labels.ordered or not (column.holds_numbers() or holds_dates(pd.Series(column.words))):
             return labels
         column.notes.clear()
     if column.holds_numbers() and not column.holds_codes():

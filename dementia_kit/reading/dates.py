@@ -10,7 +10,7 @@ from dementia_kit.reading.names import tidy
 _MONTH = r"[^\W\d_]{3,9}\.?"
 _TIME = r"(?:[ T:]\d\d?:\d\d.*)?"
 _DATE = re.compile(
-    rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?\d\d(?:\d\d)?|(?:19|20)\d\d-[01]\d"
+    rf"(?:\d{{4,5}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?\d\d(?:\d\d)?|(?:19|20)\d\d-[01]\d"
     rf"|\d\d?\.?[-/ ]?{_MONTH}[-/ ]?\d\d(?:\d\d)?|{_MONTH} \d\d?,? \d{{4}}){_TIME}"
 )
 _PLAIN_FORMS = ["%Y %m %d", "%Y%m%d", "%d %b %Y", "%d %b %y", "%b %d %Y", "%Y %m"]
@@ -26,9 +26,7 @@ def holds_dates(column: pd.Series) -> bool:
     """Whether most cells are dates, be they text or numbers such as 19361024."""
     if column.dtype.kind in "mM":
         return True
-    cells = pd.Series(
-        [tidy(cell) for cell in column.dropna().iloc[:200].unique()[:40]], dtype=object
-    )
+    cells = pd.Series([tidy(cell) for cell in first_known(column, 200).unique()[:40]], dtype=object)
     if 2 * sum(bool(_DATE.fullmatch(cell)) for cell in cells) > len(cells):
         return True
     # One large number in thirty is a date by chance, so nearly all must be.
@@ -38,6 +36,13 @@ def holds_dates(column: pd.Series) -> bool:
             if digits.str.isdecimal().all():
                 return any(_parse(digits, [form]).notna().mean() > 0.9 for form in forms)
     return False
+
+
+def first_known(column: pd.Series, n_cells: int) -> pd.Series:
+    """A sample from the top, or from further down if the top is nearly empty."""
+    top = column.array[:n_cells]
+    known = pd.Series(top[~top.isna()], name=column.name)
+    return known if 4 * len(known) > n_cells else column.dropna().iloc[:n_cells]
 
 
 def read_dates(column: pd.Series, order: str | None = None) -> pd.Series:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from dementia_kit.reading.dates import holds_dates
+from dementia_kit.reading.dates import first_known, holds_dates
 from dementia_kit.reading.names import tidy, words
 
 DATES = "dates"
@@ -66,13 +66,13 @@ def quoted(cell: object) -> str:
 
 
 def why_identifying(column: pd.Series) -> str | None:
-    known, heading = column.dropna().iloc[:5000], words(column.name)
-    is_number = is_numeric_dtype(known)
-    if known.empty or known.dtype.kind == "b":
-        return None
+    heading, is_number = words(column.name), is_numeric_dtype(column)
     if _BIRTH.search(heading) and not re.search(r"\b(age|weight|country|sex|place)\b", heading):
         return DATES
-    if is_number and (known.to_numpy(float) % 1).any():
+    if is_number and (np.asarray(column.array[:200], float) % 1 > 0).any():
+        return None
+    known = first_known(column, 2000)
+    if known.empty or known.dtype.kind == "b" or (is_number and (known.to_numpy(float) % 1).any()):
         return None
     if (not is_number or known.max() > 1e4) and holds_dates(known):
         return DATES

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ TOTAL = (
     r"(grand |sub ?)?(totals?|sum|summe|gesamt|mean|mittelwert|average|avg|median)\b\D*|n ?= ?\d+"
 )
 SPREAD = (
-    r"(n|count|s\.?d|se|sem|st(d|andard)? ?(dev|err)?\w*|var(iance)?|iqr|range|cv|min(imum)?"
+    r"(n|count|s\.?d|se|sem|std|st(d|andard)?[ .]*(dev|err)[a-z]*|var(iance)?|iqr|range|cv|min(imum)?"
     r"|max(imum)?|missing|\d\d ?%( ci)?|q[13])[.:]?"
 )
 
@@ -77,7 +77,7 @@ def find_table(file: File, header_row: int | None = None) -> Grid:
         _cut_out(grid, {n: row for n, row in file.top.items() if not _is_rule(row)}, header_row)
     if grid.cells.empty:
         raise InputError(f"'{file.name}' has column names but no rows of data.")
-    if n_hidden := grid.cells.index.isin(file.hidden).sum():
+    if n_hidden := sum(row in grid.cells.index for row in file.hidden):
         grid.notes.append(
             f"Rows that the workbook hides were read like the others (hidden rows: {n_hidden:,}). "
             "To leave them out, delete them or use `keep`."
@@ -99,13 +99,14 @@ def _cut_out(grid: Grid, top: dict[int, list[Any]], header_row: int | None) -> N
     if first in top and _is_units(*[row for number, row in top.items() if number > start][:6]):
         grid.notes.append(f"Row {first} holds units and was passed over.")
         first += 1
-    grid.cells = file.cells.loc[first:]
+    grid.cells = file.cells.iloc[file.cells.index.searchsorted(first) :]
     is_rule = _all_cells(grid.cells, lambda _, text: text.str.strip("-=") == "")
     grid.cells = grid.cells[~is_rule] if is_rule.any() else grid.cells
     names = dict(enumerate(map(tidy, header)))
     is_repeat = _all_cells(grid.cells, lambda place, text: text == names.get(place, ""))
     grid.keep(~is_repeat, "a repeat of the header")
-    grid.keep(~grid.cells.index.isin(_footer(grid.cells)), SUMMARY)
+    if footer := _footer(grid.cells):
+        grid.keep(grid.cells.index < footer[0], SUMMARY)
     _check_lengths(grid, header)
 
     if header_row is None and len(above) == len(header) and len(_filled(above)) > 1:
@@ -185,7 +186,8 @@ def _is_units(row: list[Any], *below: list[Any]) -> bool:
 def _footer(cells: pd.DataFrame) -> list[int]:
     """The rows of totals and footnotes at the end."""
     tail = cells.iloc[-TOP_ROWS:]
-    rows = dict(zip(tail.index, map(_filled, tail.to_numpy(object, na_value="")), strict=True))
+    filled = (islice(filter(None, map(tidy, row)), 2) for row in tail.to_numpy(object, na_value=""))
+    rows = dict(zip(tail.index, map(list, filled), strict=True))
     labels = {number: row[0].casefold() for number, row in rows.items()}
     uses, footer, is_under_total = Counter(labels.values()), [], False
     for place, (number, label) in enumerate(labels.items()):
@@ -210,7 +212,7 @@ def _check_lengths(grid: Grid, header: list[Any]) -> None:
     """A row of another length has lost or gained a separator, so its values may be misplaced."""
     if grid.file.lengths is None or grid.cells.empty:
         return
-    lengths, width = grid.file.lengths.loc[grid.cells.index], len(header)
+    lengths, width = grid.file.lengths.iloc[grid.cells.index - 1], len(header)
     last_named = max(place for place, name in enumerate(header, 1) if tidy(name))
     surplus = grid.cells.loc[:, grid.cells.columns >= width]
     has_surplus = ~_all_cells(surplus, lambda _, text: text == "")

@@ -22,7 +22,7 @@ _FEW_VALUES = 10  # among fewer, a gap says little
 
 def doubt_codes(column: pd.Series, real: Sequence[Any] = ()) -> str | None:
     """A question, if usual codes lie far from the column's other values."""
-    values = np.sort(column.to_numpy(float))
+    values = np.sort(_tails(column.to_numpy(float)))
     values = values[: np.searchsorted(values, np.nan)]
     starts = np.flatnonzero(np.diff(values, prepend=-np.inf))
     values, counts = values[starts], np.diff(starts, append=len(values))
@@ -42,6 +42,14 @@ def doubt_codes(column: pd.Series, real: Sequence[Any] = ()) -> str | None:
         f"list it under `missing_codes`, as in {{{column.name}: [{codes}]}}; if it is real, under "
         "`real_values`."
     )
+
+
+def _tails(values: np.ndarray) -> np.ndarray:
+    """Codes lie among the few highest and lowest values, so the middle need not be sorted."""
+    early, n_kept = np.unique(values[:1000][~np.isnan(values[:1000])]), 2 * _MOST_CODES + 2
+    if len(early) <= 2 * n_kept:
+        return values
+    return values[(values <= early[n_kept]) | (values >= early[-n_kept])]
 
 
 def _far_above(values: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -8,10 +8,12 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from dementia_kit.errors import InputError, require_known
 
 TEXT = pd.StringDtype("pyarrow")
+_PLAIN = bytes(range(33, 127))
 _INVISIBLE = re.compile("[\x00\u200b\ufeff]")
 _GAPS = re.compile(r"[\s_.]+")
 
@@ -31,6 +33,10 @@ def tidy_all(cells: pd.Series) -> pd.Series:
     if not isinstance(cells.dtype, pd.StringDtype):
         cells = cells.astype(object).map(tidy, na_action="ignore")
     text = cells.astype(TEXT).fillna("")
+    # One look at the bytes clears a column of plain codes.
+    buffers = (part.buffers()[2] or b"" for part in pa.chunked_array(pa.array(text)).chunks)
+    if not any(bytes(buffer).translate(None, _PLAIN) for buffer in buffers):
+        return text
     if (is_untidy := text.str.contains(r"[^ -~]|^ | $|  ").to_numpy(bool)).any():
         untidy = text[is_untidy].astype(object)
         text[is_untidy] = untidy.map({cell: tidy(cell) for cell in untidy.unique()}).to_numpy()

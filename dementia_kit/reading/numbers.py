@@ -24,6 +24,7 @@ _WITH_DECIMAL_MARK = {
     ".": re.compile(r"(\d*|(?P<grouped>[1-9]\d{0,2}([,' ]\d{3})+))(\.\d*)?"),
     ",": re.compile(r"(\d*|(?P<grouped>[1-9]\d{0,2}([.' ]\d{3})+))(,\d+)?"),
 }
+_EARLY = 500  # cells
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
 
 
@@ -43,8 +44,8 @@ def read_numbers(cells: Any) -> Readings:
     """Both readings of each cell, which is text, a float or NA."""
     cells = cells if isinstance(cells, pd.Series) else pd.Series(cells, dtype=object)
     if isinstance(cells.dtype, pd.StringDtype):
-        text = pa.array(cells)
-        return _read_text(text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text)
+        text = pa.chunked_array(pa.array(cells))
+        return _read_text(text.chunk(0) if text.num_chunks == 1 else text.combine_chunks())
     is_text = np.zeros(len(cells), dtype=bool)
     if cells.dtype == object:
         is_text[:] = [isinstance(cell, str) for cell in cells]
@@ -56,39 +57,46 @@ def read_numbers(cells: Any) -> Readings:
 
 
 def _read_text(cells: pa.Array) -> Readings:
-    """Plain cells, such as -12,5, are read in bulk, and each of the others once."""
+    """A column of plain numbers is read in bulk. In any other, each different cell is read once."""
     try:
-        mark, plain = ".", cells
-        values = _floats(pc.cast(cells, pa.float64()))
+        early = cells.take(np.arange(min(len(cells), _EARLY)))  # a failing cast is slow
+        early_values = _array(pc.cast(early, pa.float64()))
+        values = _array(pc.cast(cells, pa.float64()))
     except pa.ArrowInvalid:
-        n_with = {it: pc.sum(pc.match_substring(cells, it)).as_py() for it in ".,"}
-        mark = max(".,", key=n_with.__getitem__)
-        is_plain = pc.match_substring_regex(cells, rf"^ *-?\d+([{mark}]\d+)?([eE][-+]?\d+)? *$")
-        plain = pc.replace_substring(pc.if_else(is_plain, cells, None), mark, ".")
-        plain = pc.ascii_trim_whitespace(plain)
-        values = _floats(pc.cast(plain, pa.float64()))
-    values = np.where(np.isinf(values), nan, values)
-    by_other_mark = _if_thousands(plain, values)
-    pair = (values, by_other_mark) if mark == "." else (by_other_mark, values)
-    readings = Readings(*pair, np.zeros(len(cells), dtype=bool))
-    if (is_odd := np.isnan(values)).sum() > cells.null_count:
-        odd = cells.filter(is_odd).fill_null("").dictionary_encode()
-        written = np.tile([nan, nan, 0], (len(odd.dictionary), 1))
-        # Identifiers and words need no closer look.
-        is_word = pc.match_substring_regex(odd.dictionary, r"[A-DF-Za-df-z]|\d-\d")
-        for place in np.flatnonzero(~is_word.to_numpy(zero_copy_only=False)):
-            written[place] = _read_written(odd.dictionary[place].as_py())
-        for reading, found in zip(readings, written[odd.indices.to_numpy()].T, strict=True):
-            reading[is_odd] = found
-    return readings
+        distinct = cells.dictionary_encode(null_encoding="encode")
+        places = distinct.indices.to_numpy()
+        return Readings(*(it[places] for it in _read_mixed(distinct.dictionary.fill_null(""))))
+    if np.isinf(values).any():
+        values = np.where(np.isinf(values), nan, values)
+    # In a long column, one early 0.5 settles the mark, which spares the search for thousands.
+    is_settled = (np.isnan(_if_thousands(early, early_values)) & np.isfinite(early_values)).any()
+    is_settled &= len(cells) > _EARLY
+    with_comma = np.broadcast_to(nan, len(cells)) if is_settled else _if_thousands(cells, values)
+    return Readings(values, with_comma, np.zeros(len(cells), dtype=bool))
+
+
+def _read_mixed(cells: pa.Array) -> Readings:
+    mark = max(".,", key=lambda it: pc.sum(pc.match_substring(cells, it)).as_py())
+    is_plain = pc.match_substring_regex(cells, rf"^ *-?\d+([{mark}]\d+)?([eE][-+]?\d\d?)? *$")
+    plain = pc.ascii_trim_whitespace(pc.if_else(is_plain, cells, None))
+    plain = pc.replace_substring(plain, mark, ".")
+    values = _array(pc.cast(plain, pa.float64()))
+    pair = [values, _if_thousands(plain, values)][:: 1 if mark == "." else -1]
+    readings = np.array([*pair, np.zeros(len(cells))])
+    is_word = pc.match_substring_regex(cells, r"[A-DF-Za-df-z]|\d-\d")  # or an ID, or a date
+    for place in np.flatnonzero(~_array(pc.or_(is_plain, is_word))):
+        readings[:, place] = _read_written(cells[place].as_py())
+    return Readings(readings[0], readings[1], readings[2] > 0)
 
 
 def _if_thousands(plain: pa.Array, values: np.ndarray) -> np.ndarray:
     """What cells such as 1.234 would be if their point stood between thousands."""
-    point = _floats(pc.find_substring(plain, "."))
+    if b"." not in bytes(plain.buffers()[2] or b""):
+        return values
+    point = _array(pc.find_substring(plain, "."))
     result, size = np.where(point < 0, values, nan), np.abs(values)
     could = (
-        (_floats(pc.binary_length(plain)) - point == 4) & (point > 0) & (size >= 1) & (size < 1e3)
+        (_array(pc.binary_length(plain)) - point == 4) & (point > 0) & (size >= 1) & (size < 1e3)
     )
     if could.any():
         could[could] = pc.match_substring_regex(plain.filter(could), r"^[-+]?[1-9]\d*\.\d+$")
@@ -96,7 +104,7 @@ def _if_thousands(plain: pa.Array, values: np.ndarray) -> np.ndarray:
     return result
 
 
-def _floats(numbers: pa.Array) -> np.ndarray:
+def _array(numbers: pa.Array) -> np.ndarray:
     return numbers.to_numpy(zero_copy_only=False)
 
 

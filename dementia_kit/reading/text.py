@@ -13,7 +13,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow
 
 from dementia_kit.errors import InputError
-from dementia_kit.reading.file import FORMATS, TOP_ROWS, File, check_shape
+from dementia_kit.reading.file import FORMATS, MAX_CELLS, TOP_ROWS, File, check_shape
 from dementia_kit.reading.names import TEXT
 
 _NOT_A_TABLE = re.compile(
@@ -32,13 +32,17 @@ def likely_encoding(content: bytes) -> str:
 def read_text(
     file: File, content: bytes, encoding: str | None, only: Callable[[str], bool] | None
 ) -> None:
-    is_table = not _NOT_A_TABLE.search(content[:4096].replace(b"\0", b""))
-    content = _as_utf8(file, content, encoding or likely_encoding(content)) if is_table else content
+    encoding = encoding or likely_encoding(content)
+    if "16" in encoding or not _NOT_A_TABLE.search(content[:4096]):
+        content = _as_utf8(file, content, encoding)
     if _NOT_A_TABLE.search(content[:4096]):
         raise InputError(f"'{file.name}' is not a table in plain text. {FORMATS}")
+    if b"\n" not in content:
+        content = content.replace(b"\r", b"\n")
     # A spreadsheet may add a million lines of bare separators, which should not meet the limits.
-    end = len(content.rstrip(b" \t\r\n,;"))
-    content = content[:end] + re.split(rb"[\r\n]", content[end:], maxsplit=1)[0]
+    if not re.search(rb"[^\s,;][^\r\n]*(\r\n|\n)\Z", content[-100:]):
+        end = len(content.rstrip(b" \t\r\n,;"))
+        content = content[:end] + re.split(rb"[\r\n]", content[end:], maxsplit=1)[0] + b"\n"
     file.separator = _find_separator(content)
     if b'"' in content and (b' "' in content or b'" ' in content):
         edge = re.escape(file.separator.encode()) + rb"\r\n"
@@ -52,9 +56,9 @@ def read_text(
     width = Counter(map(len, reversed(file.top.values()))).most_common(1)[0][0]
     header = next(row for row in file.top.values() if len(row) == width)
     places = [place for place in range(width) if only is None or only(header[place])]
-    n_lines = 1 + (content.count(b"\n") or content.count(b"\r"))
-    check_shape(file.name, n_lines, len(places))
-    _split(file, content, width, places, n_lines)
+    if len(content) > MAX_CELLS:  # refuse before splitting fills the memory
+        check_shape(file.name, content.count(b"\n"), len(places))
+    _split(file, content, width, places)
 
 
 def _as_utf8(file: File, content: bytes, encoding: str) -> bytes:
@@ -74,7 +78,7 @@ def _as_utf8(file: File, content: bytes, encoding: str) -> bytes:
 
 def _find_separator(content: bytes) -> str:
     """The one that splits most lines alike. A comma loses ties, as it may be a decimal mark."""
-    top = re.sub(rb'"[^"]*"', b"", content[:1_000_000]).splitlines()[:TOP_ROWS]
+    top = re.sub(rb'"[^"]*"', b"", content[:500_000]).splitlines()[:TOP_ROWS]
 
     def lines_alike(separator: str) -> int:
         counts = Counter(line.count(separator.encode()) for line in top)
@@ -96,7 +100,7 @@ def _rows(file: File, content: bytes) -> Iterator[list[str]]:
         ) from None
 
 
-def _split(file: File, content: bytes, width: int, places: list[int], n_lines: int) -> None:
+def _split(file: File, content: bytes, width: int, places: list[int]) -> None:
     uneven: dict[int, str] = {}  # titles, footnotes and faulty rows
 
     def set_aside(row: arrow.InvalidRow) -> str:
@@ -105,9 +109,9 @@ def _split(file: File, content: bytes, width: int, places: list[int], n_lines: i
 
     names = [str(place) for place in places]
     table = arrow.read_csv(
-        pa.BufferReader(content + b"\n"),
+        pa.BufferReader(content),
         arrow.ReadOptions(
-            use_threads=False, block_size=2**24, column_names=[str(place) for place in range(width)]
+            use_threads=False, block_size=2**27, column_names=[str(place) for place in range(width)]
         ),
         arrow.ParseOptions(
             delimiter=file.separator,
@@ -125,7 +129,8 @@ def _split(file: File, content: bytes, width: int, places: list[int], n_lines: i
     )
     n_rows = len(table) + len(uneven)
     # Arrow forgives an open quotation mark, which would swallow rows.
-    if n_rows != n_lines or content[content.rfind(b"\n") + 1 :].count(b'"') % 2:
+    last_line = content[content.rfind(b"\n", 0, -1) + 1 :]
+    if b'"' in content and (n_rows != content.count(b"\n") or last_line.count(b'"') % 2):
         deque(_rows(file, content), maxlen=0)
     others = {n: next(csv.reader([text], delimiter=file.separator)) for n, text in uneven.items()}
     n_surplus = max(map(len, [*others.values(), range(width)])) - width

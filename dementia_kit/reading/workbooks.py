@@ -24,6 +24,7 @@ from dementia_kit.reading.names import fold, match_names
 
 Rows = dict[int, list[Any]]
 
+_SHARED = "xl/sharedStrings.xml"
 _HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row(?=[^>]* hidden="(?:1|true)")[^>]* r="(\d+)"')
 _UNSAVED_FORMULA = re.compile(
     rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f[^>]*?(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
@@ -67,11 +68,25 @@ def _repacked(file: File, content: bytes) -> io.BytesIO:
     refuse_above(file.name, unpacked / 1e6, MAX_UNPACKED_MEGABYTES, "MB when unpacked")
     if any(part.flag_bits & 1 for part in source.infolist()):
         raise zipfile.BadZipFile("protected by a password")
+    shared = source.read(_SHARED) if _SHARED in source.NameToInfo else b""
+    texts = enumerate(re.findall(rb"<si/>|<si>.*?</si>", shared, re.DOTALL))
+    blanks = [b"%d" % place for place, text in texts if not re.sub(rb"<[^>]*>", b"", text).strip()]
     with zipfile.ZipFile(copy, "w") as target:
         for name in dict.fromkeys(source.namelist()):
-            target.writestr(name, source.read(name))
+            part = source.read(name)
+            target.writestr(
+                name, _without_blank_cells(part, blanks) if "worksheets/" in name else part
+            )
     copy.seek(0)
     return copy
+
+
+def _without_blank_cells(sheet: bytes, blanks: list[bytes]) -> bytes:
+    """One stray space can stretch a sheet over more cells than memory holds."""
+    shared = rb't="s"[^>]*><v>(?:%b)</v>' % b"|".join(blanks)
+    return re.sub(
+        rb'<c [^>]*(?:%b|t="inlineStr"[^>]*><is><t[^>]*>\s*</t></is>)</c>' % shared, b"", sheet
+    )
 
 
 def _markup(archive: io.BytesIO, sheet: str) -> bytes:
@@ -102,7 +117,6 @@ def _fitness(rows: Rows, wanted: Sequence[str]) -> tuple[int, bool, bool]:
 
 
 def _sheet_rows(file: File, book: CalamineWorkbook, name: str) -> Rows:
-    """Empty rows do not count: one stray space can stretch a sheet to a million of them."""
     knows_merges = not file.name.lower().endswith(".ods")
     sheet = book.get_sheet_by_name(name, load_merged_cells=knows_merges)
     if sheet.end is None:

@@ -64,7 +64,9 @@ def test_a_scale_stays_a_number_when_only_its_labelled_end_occurs(tmp_path):
 
 def test_labels_that_the_model_never_saw_are_pointed_out(write, options):
     cohort = read_new_people(write("sex,site,ptau\nF,1,20\n"), options, COLUMNS)
-    assert "'sex' has labels that the model never saw: 'F'. It knows Female, Male" in cohort.notes[-1]
+    assert (
+        "'sex' has labels that the model never saw: 'F'. It knows Female, Male" in cohort.notes[-1]
+    )
 
 
 def test_the_first_files_decimal_mark_is_not_forced_on_the_second(write):
@@ -78,3 +80,26 @@ def test_the_first_files_decimal_mark_is_not_forced_on_the_second(write):
 def test_a_missing_column_is_named(write, options):
     with pytest.raises(InputError, match=r"no column called 'ptau'\. Did you mean 'ptau181'"):
         read_new_people(write("sex,site,ptau181\nMale,1,20\n"), options, COLUMNS)
+
+
+def test_typed_codes_add_to_the_saved_ones(write, options):
+    path = write("sex,site,ptau\nMale,1,999\nMale,1,-1\nMale,1,20\n")
+    table = read_new_people(path, options, COLUMNS, {"missing_codes": {"PTAU": [-1]}}).table
+    np.testing.assert_equal(table["ptau"].to_numpy(), [np.nan, np.nan, 20])
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [{"sheet": "Mai"}, {"id_column": "cod"}, {"missing_codes": {"tau": [1]}}, {"nominal": ["sit"]}],
+)
+def test_a_misspelt_typed_setting_is_an_error(tmp_path, options, typed):
+    people = pd.DataFrame({"code": ["Z"], "sex": ["Male"], "site": [1], "ptau": [12.5]})
+    people.to_excel(tmp_path / "new.xlsx", sheet_name="May", index=False)
+    with pytest.raises(InputError, match="Did you mean"):
+        read_new_people(tmp_path / "new.xlsx", options, COLUMNS, typed)
+
+
+def test_one_person_keeps_their_rank_on_an_ordered_scale(write):
+    saved = read_cohort(write("braak,age\nV,70\n0,71\nII,72\n")).options_for(["braak"])
+    labels = read_new_people(write("braak,age\nii,70\n"), saved, ["braak"]).table["braak"]
+    assert labels.cat.ordered and list(labels.cat.codes) == [1]

@@ -251,3 +251,105 @@ def test_real_tables_read_as_pandas_reads_them(outside_data):
         ours = read_table(outside_data / name).select_dtypes("number")
         theirs = pd.read_csv(outside_data / name, na_values="?").select_dtypes("number")
         np.testing.assert_allclose(ours.to_numpy(float), theirs.to_numpy(float), rtol=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("values", "codes"),
+    [
+        ([0, 1, 2, 3] * 5, [8, 9]),
+        (range(10, 31), [77, 88, 99]),
+        ([*range(31), 55], [99] * 3),
+        (range(61), [99] * 3),
+        (range(20), [-3, -1]),
+        (range(20), [-1] * 3),
+        (range(20), [-9, 999]),
+        (np.arange(2000) / 100, [999.9]),
+        ([25, 28], [99]),
+        ([], [-999]),
+    ],
+)
+def test_codes_are_noticed_beside_others_and_in_a_file_of_any_length(column, values, codes):
+    with pytest.raises(InputError, match=f"holds {', '.join(map(str, dict.fromkeys(codes)))}, far"):
+        read_table(column(*values, *codes), columns=["x"])
+
+
+def test_listing_one_code_does_not_explain_the_others(nacc):
+    settings = {"columns": ["MMSE"], "missing_codes": {"MMSE": [99]}}
+    with pytest.raises(InputError, match="holds 88, far"):
+        read_table(nacc, **settings)
+    assert read_table(nacc, real_values={"MMSE": [88]}, **settings)["MMSE"].max() == 88
+
+
+def test_a_table_that_is_read_without_columns_warns_of_codes(nacc):
+    with pytest.warns(UserWarning, match="holds 88, 99"):
+        read_table(nacc)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,age\nA,70\nB,72\n\nMean,71\nSD,1.4\nSEM,1\n",
+        "id,age\nA,70\nB,72\n\nAverage,71\nSkewness,0\n",
+        "id,age\nA,70\nB,72\nMedian,71\nIQR,1\nStd. Dev.,1.4\n",
+        "id,age\nP1,70\nSubtotal,70\nP2,72\n",
+    ],
+)
+def test_summaries_are_nobody(write, text):
+    assert list(read_table(write(text))["age"]) == [70, 72]
+
+
+@pytest.mark.parametrize("text", ["id\tx\nA\t1.234\nB\t987\n", "id,x,y\nA,1.234,0.5\nB,987,1\n"])
+def test_thousands_points_beside_hundreds_are_asked_about(write, text):
+    with pytest.raises(InputError, match="Set `decimal`"):
+        read_table(write(text))
+    assert list(read_table(write(text), decimal=",")["x"]) == [1234, 987]
+
+
+def test_a_long_column_is_read_as_a_short_one_is(column):
+    cells = ["0.5", "1.234", "987", "1e3"]
+    assert list(read_table(column(*cells * 200))["x"]) == [0.5, 1.234, 987, 1000] * 200
+    with pytest.raises(InputError, match="row 802 holds '1x'"):
+        read_table(column(*cells * 200, "1x"))
+    assert read_table(column(*range(1, 800), "007"))["x"].iloc[-1] == "007"
+
+
+def test_the_table_can_be_edited(column):
+    table = read_table(column("0.5", "1.5"))
+    table.loc["P0", "x"] = 2
+    assert list(table["x"]) == [2, 1.5]
+
+
+def test_genotypes_keep_their_case(column):
+    assert list(read_table(column("AA", "Aa", "aa", "AA"))["x"]) == ["AA", "Aa", "aa", "AA"]
+
+
+def test_a_few_amounts_with_a_unit_are_numbers(column):
+    assert list(read_table(column("1 year", "12 years", "12 years"))["x"]) == [1, 12, 12]
+
+
+@pytest.mark.parametrize(
+    ("heading", "order"),
+    [
+        ("Braak", ["0", "II", "IV", "V"]),
+        ("tangles", ["Braak I-II", "Braak III/IV", "Braak V-VI"]),
+        ("plaques", ["None", "Sparse", "Moderate", "Frequent"]),
+        ("CERAD", ["0", "A", "C"]),
+        ("CDR", ["none", "questionable", "mild", "severe"]),
+        ("Thal", ["Phase 0", "Phase 2", "Phase 10"]),
+    ],
+)
+def test_known_scales_are_in_order(write, heading, order):
+    cells = [*order[::-1], *[order[0]] * 9]
+    labels = read_table(write("\n".join([f"{heading},age", *(f"{it},70" for it in cells)])))[
+        heading
+    ]
+    assert labels.cat.ordered and list(labels.cat.categories) == order and list(labels) == cells
+
+
+def test_the_user_gives_any_other_order(column):
+    path = column("Marked", "slight", "marked")
+    labels = read_table(path, ordered={"x": ["slight", "clear", "marked"]})["x"]
+    assert labels.cat.ordered and list(labels.cat.codes) == [2, 0, 2]
+    with pytest.raises(InputError, match="'slight', which `ordered` does not list"):
+        read_table(path, ordered={"x": ["clear", "marked"]})
+    assert not read_table(column("I", "II", "III"))["x"].cat.ordered

@@ -320,3 +320,36 @@ def test_any_jumble_gives_a_table_or_a_message(rows):
         assert str(error).endswith(".")
     else:
         assert len(table) and table.index.is_unique and table.columns.is_unique
+
+
+def test_one_stray_byte_is_named_by_its_row_and_garbles_nothing(write):
+    with pytest.raises(InputError, match=r"Row 6 .* `encoding`"):
+        read_table(write(CLEAN.encode() + "P5,70,Démence,1,1\n".encode("cp1252")))
+
+
+def test_other_encodings_on_request(write):
+    path = write("id,sex\nA,muž\n".encode("cp1250"))
+    assert read_table(path, encoding="cp1250").loc["A", "sex"] == "muž"
+    assert_same(read_table(write(CLEAN.encode("utf-16-le")), encoding="utf-16-le"))
+
+
+def test_a_header_in_doubt_is_asked_for(write):
+    path = write("id,2019,2020\nA,low,high\nB,1,2\n")
+    with pytest.raises(InputError, match="`header_row`"):
+        read_table(path)
+    assert list(read_table(write("Title\nid,2019,2020\nA,1,2\n"), header_row=2)) == ["2019", "2020"]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"sheet": "Data"},
+        {"baseline_event": "entry"},
+        {"time_unit": "days"},
+        {"score_column": "group"},
+        {"window_days": 30},
+    ],
+)
+def test_a_setting_that_does_not_apply_is_refused(write, setting):
+    with pytest.raises(InputError, match=f"`{next(iter(setting))}`"):
+        read_table(write(CLEAN), **setting)
