@@ -14,7 +14,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import scale
 
-from benchmarks.labelled_tables import LabelledTable, reported_tables
+from benchmarks.labelled_tables import LabelledTable, familiar_tables
 from dementia_kit.multilayer.estimator import MultiLayerClustering
 from dementia_kit.stats.matching import best_matches
 
@@ -95,4 +95,4 @@ def score(tables: Iterable[LabelledTable], methods: Iterable[str] = METHODS) -> 
 
 
 def run(data: Path | None = None) -> pd.DataFrame:
-    return score(reported_tables(data))
+    return score(familiar_tables(data))

@@ -1,6 +1,5 @@
 """Turning columns into small whole-number codes, which are all that the rules see."""
 
-import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -12,10 +11,9 @@ import pandas as pd
 from pandas.api import types
 
 from dementia_kit.errors import InputError, require_known
+from dementia_kit.multilayer.kernels.cuts import find_cuts
 
 UNKNOWN = 255
-N_BINS = 32
-FEWEST_IN_BIN = 5
 
 
 @dataclass(frozen=True)
@@ -87,7 +85,7 @@ def require_columns(table: pd.DataFrame, columns: Sequence[Hashable]) -> None:
 
 
 def _describe(column: pd.Series) -> Attribute:
-    if column.isna().all():
+    if pd.isna(column.array).all():
         raise InputError(f"Column '{column.name}' is empty. Leave it out of the layers.")
     if column.dtype.kind in "mM":
         raise InputError(
@@ -99,7 +97,8 @@ def _describe(column: pd.Series) -> Attribute:
             raise InputError(f"Column '{column.name}' has too many ordered labels. Give numbers.")
         return Attribute(column.name, levels=tuple(steps), ordered=True)
     if _holds_numbers(column):
-        return Attribute(column.name, cuts=_cuts(as_numbers(column)))
+        values = as_numbers(column)
+        return Attribute(column.name, tuple(find_cuts(np.sort(values[~np.isnan(values)])).tolist()))
     # A level seen once makes nobody alike, and may well be an identifier.
     positions, labels = _as_text(column)
     counts = Counter(np.array(labels, object)[positions[positions >= 0]])
@@ -120,36 +119,10 @@ def _holds_numbers(column: pd.Series) -> bool:
     return not is_text.any()
 
 
-def _cuts(values: np.ndarray) -> tuple[float, ...]:
-    """Between neighbouring values: all of them if they are few, else at the quantiles.
-
-    Cuts are saved, so each bin holds several people and each cut is a round number in its gap.
-    """
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    gaps, below, total = np.arange(len(distinct) - 1), counts.cumsum(), counts.sum()
-    if len(distinct) > N_BINS:
-        quantiles = np.arange(1, N_BINS) * total / N_BINS
-        gaps = np.unique(np.searchsorted(below, quantiles).clip(max=gaps[-1]))
-    kept, last = [], 0
-    for gap, n_below in zip(gaps.tolist(), below[gaps].tolist(), strict=True):
-        if last + FEWEST_IN_BIN <= n_below <= total - FEWEST_IN_BIN:
-            kept.append(gap)
-            last = n_below
-    if len(gaps) and not kept:
-        kept = [gaps[np.abs(below[gaps] - total / 2).argmin()]]
-    return tuple(_round_between(*distinct[gap : gap + 2].tolist()) for gap in kept)
-
-
-def _round_between(low: float, high: float) -> float:
-    """The midpoint, to the fewest digits that keep it in the middle half of the gap."""
-    half = max(high / 2 - low / 2, math.ulp(low))
-    cut = round(low / 2 + high / 2, -math.floor(math.log10(half) + 1e-9))
-    return cut if low <= cut < high else low
-
-
 def as_numbers(column: pd.Series) -> np.ndarray:
     try:
-        values = column.to_numpy(float, na_value=np.nan)
+        is_plain = column.dtype == float  # for which a search for gaps to convert would be wasted
+        values = np.asarray(column.values) if is_plain else column.to_numpy(float, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(f"Column '{column.name}' should hold numbers, but holds text.") from error
     if np.isinf(values).any():

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from dementia_kit.errors import InputError, require_known
 from dementia_kit.multilayer.attributes import encode
 from dementia_kit.multilayer.layers import as_table, code_layers, content_order, name_layers
-from dementia_kit.multilayer.prediction import Predictor
+from dementia_kit.multilayer.prediction import MIN_CLUSTER, Predictor
 from dementia_kit.multilayer.published import PublishedSteps
 from dementia_kit.multilayer.refined.predictor import MixturePredictor, refine
 from dementia_kit.multilayer.repeats import find_repeats
@@ -63,6 +63,8 @@ class MultiLayerClustering(Savable, ClusterMixin, BaseEstimator):
         Each column that was left out because it only repeats another, and that other.
     layers_ : dict
         The layers without those columns.
+    profiles_ : data frame
+        Each cluster's mean of each numeric column, in standard deviations of the cohort.
 
     Examples
     --------
@@ -104,7 +106,8 @@ class MultiLayerClustering(Savable, ClusterMixin, BaseEstimator):
         copies = find_repeats(table, layers)
         layers = {name: layer.without(copies) for name, layer in layers.items()}
         columns = {name: [c for c in of if c not in copies] for name, of in columns.items()}
-        ranges = Ranges.learn(table, [column for of in columns.values() for column in of])
+        used = list(dict.fromkeys(column for of in columns.values() for column in of))
+        ranges = Ranges.learn(table, used)
         order = content_order(table, layers)
         rows = order if self.variant == "paper" else order[evenly(len(order), _MOST_COMPARED)]
         compared = {name: layer.take(rows) for name, layer in layers.items()}
@@ -112,8 +115,8 @@ class MultiLayerClustering(Savable, ClusterMixin, BaseEstimator):
 
         predictor: Predictor | MixturePredictor
         if self.variant == "refined":
-            ordered = [layers[name].take(order) for name in sorted(layers, key=str)]
-            predictor, labels = refine(ordered, workers)
+            by_name = [layers[name] for name in sorted(layers, key=str)]
+            predictor, labels = refine(table, order, by_name, workers)
         else:
             rules, _, labels, _ = steps.results()
             codes = [layer.codes for layer in compared.values()]
@@ -127,6 +130,7 @@ class MultiLayerClustering(Savable, ClusterMixin, BaseEstimator):
         self.rule_width_ = learner.width or default_width(len(rows))
         self.labels_ = labels[order.argsort()]
         self.predictor_ = predictor
+        self.profiles_: pd.DataFrame | None = _profiles(table[used], self.labels_)
         self._steps = steps
         return self
 
@@ -179,6 +183,7 @@ class MultiLayerClustering(Savable, ClusterMixin, BaseEstimator):
 
     def _to_state(self) -> dict[str, Any]:
         check_is_fitted(self)
+        profiles = self.profiles_
         return {
             "layers": self.layers_,
             "n_rules": int(self.n_rules),
@@ -187,11 +192,19 @@ class MultiLayerClustering(Savable, ClusterMixin, BaseEstimator):
             "variant": self.variant,
             "random_state": int(self.random_state),
             "predictor": self.predictor_.to_state(),
+            "copies": list(self.copies_.items()),
+            "profiles": None
+            if profiles is None
+            else profiles.replace({np.nan: None}).to_dict("split"),
         }
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
-        model = cls(**{name: value for name, value in state.items() if name != "predictor"})
+        model = cls(**{name: value for name, value in state.items() if name in cls().get_params()})
+        model.copies_ = dict(state.get("copies", []))
+        model.profiles_ = (
+            pd.DataFrame(**state["profiles"], dtype=float) if state.get("profiles") else None
+        )
         model.layers_, model.rule_width_ = state["layers"], state["rule_width"]
         kind = MixturePredictor if state["variant"] == "refined" else Predictor
         model.predictor_ = kind.from_state(state["predictor"])
@@ -201,3 +214,17 @@ class MultiLayerClustering(Savable, ClusterMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _profiles(table: pd.DataFrame, labels: np.ndarray) -> pd.DataFrame:
+    """They are saved, so none is a mean of only a few values."""
+    numeric = table.select_dtypes(["number", "bool"])
+    values = pd.DataFrame(numeric.to_numpy(float, na_value=np.nan), columns=numeric.columns)
+    groups = values.groupby(labels)
+    means = groups.mean().where(groups.count() >= MIN_CLUSTER)[groups.size() >= MIN_CLUSTER]
+    return (
+        ((means - values.mean()) / values.std())
+        .drop(index=-1, errors="ignore")
+        .round(3)
+        .rename(index=str)
+    )

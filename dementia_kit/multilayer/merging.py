@@ -71,7 +71,8 @@ def merge_clusters(ests: Sequence[ArrayLike]) -> Merging:
     tables = [_as_est(est) for est in ests]
     if len({table.shape for table in tables}) != 1:
         raise InputError("Give a list with one EST for each layer, all of the same size.")
-    return merge_layers(np.stack(tables), np.ones(len(tables)), Workers())
+    workers = Workers(show_progress=len(tables[0]) > 1000)  # or compiling would show a bar
+    return merge_layers(np.ascontiguousarray(np.stack(tables)), np.ones(len(tables)), workers)
 
 
 def merge_layers(similarity: np.ndarray, scale: np.ndarray, workers: Workers) -> Merging:
@@ -108,6 +109,10 @@ def label_by_size(groups: np.ndarray) -> np.ndarray:
     sizes[names == ALONE] = 1
     ranks = np.lexsort((earliest, -sizes)).argsort()
     return np.where(sizes > 1, ranks, ALONE)[which]
+
+
+def without_small(labels: np.ndarray, fewest: int) -> np.ndarray:
+    return np.where(np.bincount(labels + 1)[labels + 1] >= fewest, labels, ALONE)
 
 
 def _as_est(est: ArrayLike) -> np.ndarray:

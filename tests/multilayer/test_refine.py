@@ -27,25 +27,26 @@ def planted():
     return table, fit(table, layers), groups
 
 
-@given(st.integers(0, 1000), st.integers(0, 3))
-def test_the_density_is_that_of_a_normal_over_each_persons_known_values(seed, n_factors):
+@given(st.integers(0, 1000), st.integers(0, 3), st.sampled_from([None, 5]))
+def test_the_density_is_scipys_over_each_persons_known_values(seed, n_factors, degrees):
     rng = np.random.default_rng(seed)
-    known = rng.random((8, 6)) < 0.7
-    known[:, 0] = True
-    values, loadings = rng.normal(size=(8, 6)) * known, rng.uniform(-0.5, 0.5, (6, n_factors))
-    levels, chances = rng.integers(3, size=8), rng.dirichlet(np.ones(3), 2)
-    means, spreads = rng.normal(size=(2, 6)), rng.uniform(0.5, 2, (2, 6))
-    mixture = Mixture(np.array([0.3, 0.7]), means, spreads, loadings, chances)
-    scores = Scores(values, 0 * values, known * 1.0, np.eye(3)[levels], np.zeros(3, int))
+    values = np.where(rng.random((6, 140)) < 0.7, rng.normal(size=(6, 140)), np.nan)
+    values[0], levels = rng.normal(size=140), rng.integers(3, size=140)
+    means, loadings = rng.normal(size=(2, 6)), rng.normal(size=(2, 6, n_factors))
+    noise, chances = rng.uniform(0.1, 2, (2, 6)), rng.dirichlet(np.ones(3), 2)
+    mixture = Mixture(np.array([0.3, 0.7]), means, loadings, noise, chances, degrees)
+    found = mixture.densities(Scores.of(values, np.zeros(1), levels[None] * 1.0, np.array([3])))
 
-    correlation = loadings @ loadings.T
-    np.fill_diagonal(correlation, 1)
-    for (person, k), found in np.ndenumerate(mixture.log_joint(scores)):
-        has, covariance = known[person], correlation * np.outer(spreads[k], spreads[k])
-        normal = stats.multivariate_normal(means[k, has], covariance[np.ix_(has, has)])
-        expected = normal.logpdf(values[person, has]) + has.sum() * np.log(2 * np.pi) / 2
-        expected += np.log(mixture.weights[k] * chances[k, levels[person]])
-        assert found == pytest.approx(expected)
+    for person in (0, 1, 127, 128, 139):
+        has, expected = ~np.isnan(values[:, person]), []
+        for k in range(2):
+            scatter = (loadings[k] @ loadings[k].T + np.diag(noise[k]))[np.ix_(has, has)]
+            law = stats.multivariate_t(means[k, has], scatter, degrees or np.inf)
+            chance = mixture.weights[k] * chances[k, levels[person]]
+            expected.append(law.logpdf(values[has, person]) + np.log(chance))
+            deviation = np.linalg.solve(scatter, values[has, person] - means[k, has])
+            assert found.factors[k, :, person] == pytest.approx(deviation @ loadings[k, has])
+        assert np.diff(found.log_joint[:, person]) == pytest.approx(np.diff(expected))
 
 
 def test_subgroups_are_found_despite_floors_and_gaps_and_the_bulk_is_no_cluster(planted):

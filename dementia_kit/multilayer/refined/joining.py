@@ -11,13 +11,13 @@ BULK_VARIANCE = 0.75
 
 
 def join_components(mixture: Mixture, shares: np.ndarray) -> np.ndarray:
-    """A group number for each component, or −1 for the bulk. `shares` is person × component.
+    """A group number for each component, or −1 for the bulk. `shares` is component × person.
 
-    A skewed group or a continuum takes several normal components, which run into each other.
+    A skewed group or a continuum takes several components, which run into each other.
     """
-    groups = np.arange(shares.shape[1])
+    groups = np.arange(len(shares))
     while len(names := np.unique(groups)) > 1:
-        first, second, overlap = most_overlapping(shares @ (groups[:, None] == names))
+        first, second, overlap = most_overlapping((groups == names[:, None]) @ shares)
         if overlap <= MOST_OVERLAP:
             break
         groups[groups == names[second]] = names[first]
@@ -26,12 +26,12 @@ def join_components(mixture: Mixture, shares: np.ndarray) -> np.ndarray:
 
 
 def most_overlapping(shares: np.ndarray) -> tuple[int, int, float]:
-    """The two columns that share most people, for the geometric mean of their sizes."""
-    sizes = shares.sum(axis=0).clip(1)
-    firsts, seconds = np.triu_indices(len(sizes), 1)
-    overlaps = (shares.T @ shares / np.sqrt(np.outer(sizes, sizes)))[firsts, seconds]
-    pair = overlaps.argmax()
-    return firsts[pair], seconds[pair], overlaps[pair]
+    """The two rows that share most people, for the harmonic mean of their sizes."""
+    inverse = 1 / shares.sum(axis=1).clip(1)
+    overlaps = shares @ shares.T * (inverse[:, None] + inverse) / 2
+    overlaps[np.tri(len(shares), dtype=bool)] = -1
+    first, second = divmod(int(overlaps.argmax()), len(shares))
+    return first, second, overlaps[first, second]
 
 
 def _is_bulk(mixture: Mixture, parts: np.ndarray) -> bool:
@@ -43,4 +43,4 @@ def _is_bulk(mixture: Mixture, parts: np.ndarray) -> bool:
 
 def _variance(mixture: Mixture, weights: np.ndarray) -> np.ndarray:
     shares = weights / weights.sum()
-    return shares @ (mixture.spreads**2 + mixture.means**2) - (shares @ mixture.means) ** 2
+    return shares @ (mixture.variances + mixture.means**2) - (shares @ mixture.means) ** 2

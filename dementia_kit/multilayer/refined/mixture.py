@@ -1,121 +1,67 @@
-"""A mixture whose clusters have their own means and spreads, and share their correlations.
+"""A mixture whose components vary along a few common factors, each as much as it likes.
 
-The correlations are those of a few common factors. A severity continuum is such a factor, so it
-need not be cut into slices. Unknown values are integrated out, and categories are multinomial.
+Severity and head size are such factors, so they need not be cut into slices, and a subgroup can be
+tight along one in which everyone else varies. Unknown values are integrated out.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from dementia_kit.multilayer.kernels.distances import factor_distances
 from dementia_kit.multilayer.refined.scores import Scores
 
-MOST_FACTORS = 8
-SPREAD_PRIOR = 10  # in people: the pull of a cluster's spreads towards the shape that all share
-_LEAST_UNIQUENESS = 0.03
-_LEAST_SHARE = 0.02  # of a person, below which they add nothing to a cluster's correlations
 
+class Densities(NamedTuple):
+    """By component and person."""
 
-@dataclass(frozen=True)
-class Factors:
-    """The correlation matrix `loadings @ loadings.T + diag(uniqueness)`, which is never formed."""
-
-    loadings: np.ndarray  # numeric attribute × factor
-
-    @property
-    def uniqueness(self) -> np.ndarray:
-        return (1 - (self.loadings**2).sum(axis=1)).clip(_LEAST_UNIQUENESS)
-
-    @property
-    def pull(self) -> np.ndarray:
-        return self.loadings / self.uniqueness[:, None]
-
-    def uncertainty(self, known: np.ndarray) -> np.ndarray:
-        """For each row of `known`, the covariance of the factors given just those attributes."""
-        outer = self.loadings[:, :, None] * self.pull[:, None]
-        return np.linalg.inv(np.eye(self.loadings.shape[1]) + np.tensordot(known, outer, 1))
+    log_joint: np.ndarray  # of weight times density, but for a term that all components share
+    distances: np.ndarray  # squared
+    factors: np.ndarray  # component × factor × person
 
 
 @dataclass(frozen=True)
 class Mixture:
-    weights: np.ndarray  # by cluster
-    means: np.ndarray  # cluster × numeric attribute
-    spreads: np.ndarray  # the same
-    loadings: np.ndarray  # numeric attribute × factor, in units of the spreads
-    chances: np.ndarray  # cluster × level
+    """A component's scatter is `loadings @ loadings.T + diag(noise)`, which is never formed."""
 
-    def log_joint(self, scores: Scores) -> np.ndarray:
-        """Person × cluster: the log of weight times density, averaged over each value's blur."""
-        factors = Factors(self.loadings)
-        pull, precision = factors.pull, 1 / (self.spreads**2 * factors.uniqueness)
-        patterns, which = scores.patterns
-        cost = scores.squares @ precision.T - scores.values @ (2 * self.means * precision).T
-        cost += (patterns @ (self.means**2 * precision - np.log(precision)).T)[which]
+    weights: np.ndarray  # by component
+    means: np.ndarray  # component × attribute with an order
+    loadings: np.ndarray  # the same × factor
+    noise: np.ndarray  # component × attribute with an order
+    chances: np.ndarray  # component × level of a nominal attribute
+    degrees: float | None  # of freedom of the components' t distributions, or None if normal
 
-        # Woodbury's identity takes back the part of a deviation that the factors explain.
-        uncertainty = factors.uncertainty(patterns)
-        toward = pull[:, None] / self.spreads.T[:, :, None]
-        along = np.tensordot(scores.values, toward, 1)
-        along -= np.tensordot(patterns, toward * self.means.T[:, :, None], 1)[which]
-        cost -= np.einsum("nkf,nkf->nk", along @ uncertainty[which], along)
-        cost -= np.linalg.slogdet(uncertainty)[1][which, None]
-        explained = (pull @ factors.uncertainty(np.ones(len(pull))) * pull).sum(axis=1)
-        cost -= scores.blur @ (explained / self.spreads**2).T
-        return np.log(self.weights) - cost / 2 + scores.levels @ np.log(self.chances).T
+    @property
+    def variances(self) -> np.ndarray:
+        return self.noise + (self.loadings**2).sum(axis=2)
+
+    def densities(self, scores: Scores, jitter: np.ndarray | None = None) -> Densities:
+        """Distances are averaged over each value's blur. See `factor_distances` for `jitter`."""
+        n_factors = self.loadings.shape[2]
+        pull = self.loadings / self.noise[:, :, None]
+        precision = np.eye(n_factors) + self.loadings.transpose(0, 2, 1) @ pull
+        jitter = np.zeros((n_factors, len(scores))) if jitter is None else jitter
+        arrays = scores.values, scores.known, self.means, self.loadings, self.noise, precision
+        distances, determinants, factors = factor_distances(
+            *map(np.ascontiguousarray, arrays), jitter
+        )
+        explained = np.einsum("kpf,kpf->kp", pull @ np.linalg.inv(precision), pull)
+        distances += (1 / self.noise - explained) @ scores.blur
+        cost = np.log(determinants) + np.log(self.noise) @ scores.known
+        if self.degrees is None:
+            cost += distances
+        else:
+            cost += (self.degrees + scores.n_known) * np.log(1 + distances / self.degrees)
+        log_joint = np.log(self.weights)[:, None] - cost / 2
+        if self.chances.size:
+            log_joint += np.log(self.chances) @ scores.levels
+        return Densities(log_joint, distances, factors)
 
 
-class MixtureFitter:
-    """The M step of EM. It carries the factors from call to call, and improves them in each."""
-
-    def __init__(self, scores: Scores, layer_of: np.ndarray) -> None:
-        """`layer_of` numbers the layer of each numeric attribute."""
-        self.scores = scores
-        self._in_layer = (layer_of[:, None] == np.unique(layer_of)).astype(float)
-        self._axes = np.random.default_rng(0).normal(size=(len(layer_of), MOST_FACTORS + 2))
-        self._factors = Factors(np.zeros((len(layer_of), 0)))
-
-    def fit(self, shares: np.ndarray) -> Mixture:
-        """`shares` is person × cluster. A row adds up to 1, or to 0 for a person not yet placed."""
-        scores = self.scores
-        counts, sums = shares.T @ scores.known, shares.T @ scores.values
-        means = sums / (counts + 0.1)
-        scatter = shares.T @ scores.squares - 2 * means * sums + counts * means**2
-        spreads = self._spreads(scatter, counts)
-        if means.shape[1] > 1:
-            self._factors = self._principal_factors(self._residuals(shares, means, spreads), shares)
-        weights = shares.sum(axis=0) / shares.sum()
-        return Mixture(weights, means, spreads, self._factors.loadings, scores.chances(shares))
-
-    def _spreads(self, scatter: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """Drawn towards the pooled spreads, times the cluster's tightness in that layer."""
-        pooled = (scatter.sum(axis=0) + 0.1) / (counts.sum(axis=0) + 0.1)
-        tightness = (scatter / pooled + SPREAD_PRIOR) @ self._in_layer
-        tightness /= (counts + SPREAD_PRIOR) @ self._in_layer
-        expected = tightness @ self._in_layer.T * pooled
-        return np.sqrt((scatter + SPREAD_PRIOR * expected) / (counts + SPREAD_PRIOR))
-
-    def _residuals(self, shares: np.ndarray, means: np.ndarray, spreads: np.ndarray) -> np.ndarray:
-        """A weighted row per person and likely cluster. An unknown residual has its expectation."""
-        people, clusters = np.nonzero(shares > _LEAST_SHARE)
-        known = self.scores.known[people]
-        residuals = (self.scores.values[people] - means[clusters]) * known / spreads[clusters]
-        patterns, which = self.scores.patterns
-        uncertainty = self._factors.uncertainty(patterns)[which[people]]
-        positions = np.einsum("nf,nfg->ng", residuals @ self._factors.pull, uncertainty)
-        residuals += (positions @ self._factors.loadings.T) * (1 - known)
-        residuals *= np.sqrt(shares[people, clusters, None] / shares.sum())
-        return residuals
-
-    def _principal_factors(self, residuals: np.ndarray, shares: np.ndarray) -> Factors:
-        """The principal components that stand above noise (the Marchenko–Pastur edge)."""
-        n_attributes = residuals.shape[1]
-        to_unit_diagonal = 1 - np.einsum("ij,ij->j", residuals, residuals)[:, None]
-        for _ in range(2):  # subspace iteration, which is linear in the number of attributes
-            axes = np.linalg.qr(self._axes).Q
-            self._axes = residuals.T @ (residuals @ axes) + to_unit_diagonal * axes
-        variances, rotation = np.linalg.eigh(axes.T @ self._axes)
-        edge = (1 + np.sqrt(n_attributes / shares.sum())) ** 2
-        n_factors = min(MOST_FACTORS, n_attributes // 2, int((variances > edge).sum()))
-        kept = np.argsort(-variances)[:n_factors]
-        noise = (n_attributes - variances[kept].sum()) / (n_attributes - n_factors)
-        return Factors(axes @ rotation[:, kept] * np.sqrt((variances[kept] - noise).clip(0)))
+def posterior(log_joint: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each component's share of each person, and the log likelihood."""
+    top = log_joint.max(axis=0)
+    shares = np.exp(np.maximum(log_joint - top, -50))  # numbers near zero are slow to multiply
+    totals = shares.sum(axis=0)
+    return shares / totals, float((top + np.log(totals)).sum())

@@ -1,4 +1,4 @@
-"""Codes as the mixture sees them: numbers on an unskewed, standard scale, and categories."""
+"""People as the mixture sees them: numbers on an unskewed, standard scale, and labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,122 +6,144 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse, special
 
-from dementia_kit.multilayer.attributes import N_BINS, UNKNOWN, Attribute
+from dementia_kit.multilayer.attributes import UNKNOWN, Attribute, as_numbers, require_columns
 
-BLUR = 0.08  # variance added to every value, so that no cluster lives on a tie or a near copy
-_POWERS = np.linspace(-1, 3, 17)[:, None]
+LEAST_BLUR = 0.01  # variance added to every value, so that no cluster lives on a near copy
+_FARTHEST = 5  # robust standard deviations, to which an outlier is pulled in
+_POWERS = np.linspace(0, 2, 9)
+_QUANTILES = (np.arange(100) + 0.5) / 100
 
 
 @dataclass(frozen=True)
 class Scores:
-    """A row per person. Where a value is unknown, every array holds 0."""
+    """A column per person. Where a value is unknown, every array holds 0."""
 
     values: np.ndarray
-    blur: np.ndarray  # the variance of the true value about its code's score
+    blur: np.ndarray  # the variance of the true value about the recorded one
     known: np.ndarray
-    levels: sparse.csr_array  # a column for each level of each nominal attribute
-    level_owners: np.ndarray  # which attribute each of those columns belongs to
+    levels: sparse.csr_array  # a row for each level of each nominal attribute
+    level_owners: np.ndarray  # which attribute each of those rows belongs to
+
+    @classmethod
+    def of(cls, values: np.ndarray, blur: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> Self:
+        """From `values` and nominal `codes` with NaN for gaps. `sizes` counts the levels."""
+        known = ~np.isnan(values)
+        owners, people = np.nonzero(~np.isnan(codes))
+        rows = (sizes.cumsum() - sizes)[owners] + codes[owners, people].astype(int)
+        shape = sizes.sum(), values.shape[1]
+        return cls(
+            np.where(known, values, 0),
+            known * blur,
+            known.astype(float),
+            sparse.csr_array((np.ones(len(people)), (rows, people)), shape),
+            np.arange(len(sizes)).repeat(sizes),
+        )
 
     def __len__(self) -> int:
-        return len(self.values)
+        return self.values.shape[1]
 
     @cached_property
-    def squares(self) -> np.ndarray:
-        """The expected square of each true value."""
-        return self.values**2 + self.blur
+    def n_known(self) -> np.ndarray:
+        return self.known.sum(axis=0)
 
     @cached_property
-    def patterns(self) -> tuple[np.ndarray, np.ndarray]:
-        """The distinct rows of `known`, and which one each person has."""
-        packed = np.pad(np.packbits(self.known > 0, axis=1), [(0, 0), (0, 1)])
-        keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel()
-        _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-        return self.known[first], which
+    def gaps(self) -> tuple[np.ndarray, ...]:
+        return np.nonzero(self.known == 0)
 
     @cached_property
     def level_shares(self) -> np.ndarray:
-        counts = self.levels.sum(axis=0) + 1e-3
+        counts = self.levels.sum(axis=1) + 1e-3
         return counts / np.bincount(self.level_owners, counts)[self.level_owners]
 
     def chances(self, shares: np.ndarray) -> np.ndarray:
-        """Cluster × level, drawn towards the cohort's shares by one extra person for each level."""
+        """Component × level, drawn towards the cohort's by one extra person for each level."""
         owners = self.level_owners
-        counts = shares.T @ self.levels + np.bincount(owners)[owners] * self.level_shares
+        if len(owners) == 0:
+            return np.zeros((len(shares), 0))
+        counts = (self.levels @ shares.T).T + np.bincount(owners)[owners] * self.level_shares
         totals = np.add.reduceat(counts, np.unique(owners, return_index=True)[1], axis=1)
         return counts / totals[:, owners]
 
 
 @dataclass(frozen=True)
 class Scale:
-    """`values` and `blur` have a row per numeric attribute and a column per code."""
+    """For each attribute with an order: standardise, unskew, and standardise again.
 
-    attributes: Sequence[Attribute]
-    values: np.ndarray
+    Unlike ranks, this keeps the gaps between groups, and holds nobody's value.
+    """
+
+    centre: np.ndarray
+    spread: np.ndarray
+    power: np.ndarray
+    offset: np.ndarray
+    gain: np.ndarray
     blur: np.ndarray
 
     @classmethod
-    def learn(cls, attributes: Sequence[Attribute], codes: np.ndarray) -> Self:
-        numeric = [(a, c) for a, c in zip(attributes, codes.T, strict=True) if is_scaled(a)]
-        values, blur = np.zeros((2, len(numeric), N_BINS))
-        for row, (attribute, column) in enumerate(numeric):
-            counts = np.bincount(column[column != UNKNOWN], minlength=attribute.n_codes)
-            shares = (counts + 1e-3) / (counts + 1e-3).sum()
-            within = _variance_in_bins(shares)
-            between = np.sqrt(1 - shares @ within)
-            values[row, : len(shares)] = between * _unskew(_bin_centres(attribute), shares)
-            blur[row, : len(shares)] = BLUR + within
+    def learn(cls, numbers: np.ndarray) -> Self:
+        """`numbers` has a row per attribute."""
+        ordered = np.sort(numbers, axis=1)
+        n_known = (~np.isnan(ordered)).sum(axis=1, keepdims=True)
+        outline = np.nan_to_num(np.take_along_axis(ordered, (_QUANTILES * n_known).astype(int), 1))
+        inner = outline.clip(outline[:, [5]], outline[:, [-6]])
+        centre, spread = _moments(inner)
+        spread = np.where(np.ptp(inner, axis=1, keepdims=True) > 0, spread, _moments(numbers)[1])
+
+        tried = _unskew((outline - centre) / spread, _POWERS[:, None, None])
+        tried -= tried.mean(axis=2, keepdims=True)
+        skews = (tried**2 * tried).mean(axis=2) / (tried**2).mean(axis=2).clip(1e-12) ** 1.5
+        power = _POWERS[np.abs(skews).round(6).argmin(axis=0), None]
+        offset, width = _moments(_unskew((numbers - centre) / spread, power))
+        tied = _variance_in_ties(ordered, n_known)
+        gain = np.sqrt(1 - tied) / width
+        return cls(*np.hstack([centre, spread, power, offset, gain, tied + LEAST_BLUR]).T)
+
+    def apply(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The scores and their blur."""
+        unskewed = _unskew((numbers.T - self.centre) / self.spread, self.power)
         # Rounding removes the last digits, in which one unit of measurement differs from another.
-        return cls(attributes, values.round(4), blur.round(4))
-
-    def score(self, codes: np.ndarray) -> Scores:
-        is_numeric = np.array([is_scaled(attribute) for attribute in self.attributes])
-        numbers, nominal = codes[:, is_numeric], codes[:, ~is_numeric]
-        known = numbers != UNKNOWN
-        cells = np.arange(numbers.shape[1]), np.where(known, numbers, 0)
-        sizes = np.array([a.n_codes for a in self.attributes if not is_scaled(a)], int)
-        people, owners = np.nonzero(nominal != UNKNOWN)
-        columns = (sizes.cumsum() - sizes)[owners] + nominal[people, owners]
-        return Scores(
-            self.values[cells] * known,
-            self.blur[cells] * known,
-            known.astype(float),
-            sparse.csr_array((np.ones(len(people)), (people, columns)), (len(codes), sizes.sum())),
-            np.arange(len(sizes)).repeat(sizes),
-        )
+        return ((unskewed - self.offset) * self.gain).round(5).T.copy(), self.blur[:, None]
 
 
-def is_scaled(attribute: Attribute) -> bool:
-    """Two categories count as 0 and 1, so that sex can go with head size without splitting all."""
-    return attribute.is_scaled
+def read(table: pd.DataFrame, attributes: Sequence[Attribute]) -> np.ndarray:
+    """A row per attribute: its codes if it has bins or levels, else its values. NaN is unknown."""
+    require_columns(table, [attribute.name for attribute in attributes])
+    cells = np.empty((len(attributes), len(table)))
+    for row, attribute in zip(cells, attributes, strict=True):
+        if attribute.cuts or attribute.levels:
+            codes = attribute.encode(table[attribute.name])
+            row[:] = np.where(codes == UNKNOWN, np.nan, codes)
+        else:
+            row[:] = as_numbers(table[attribute.name])
+    return cells
 
 
-def _bin_centres(attribute: Attribute) -> np.ndarray:
-    """The outer bins count as no wider than their neighbours, which pulls in any outlier."""
-    cuts = attribute.cuts
-    if len(cuts) < 2:
-        return np.arange(float(attribute.n_codes))
-    edges = np.pad(np.divide(cuts, np.abs(cuts).max()), 1, "reflect", reflect_type="odd")
-    return (edges[1:] + edges[:-1]) / 2
+def _moments(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's mean and standard deviation, which is 1 if the row does not vary."""
+    n_known = (~np.isnan(rows)).sum(axis=1, keepdims=True).clip(1)
+    size = np.fmax.reduce(
+        np.abs(rows), axis=1, keepdims=True, initial=1e-300
+    )  # lest squares overflow
+    mean = np.nansum(rows / size, axis=1, keepdims=True) / n_known
+    spread = np.sqrt(np.nansum((rows / size - mean) ** 2, axis=1, keepdims=True) / n_known)
+    return mean * size, np.where(spread > 1e-14, spread * size, 1)
 
 
-def _unskew(centres: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The Yeo–Johnson transform with the least skew. Unlike ranks, it keeps gaps between groups."""
-    plain = _standardise(centres, shares)
-    sign = np.sign(plain)
-    powers = 1 + sign * (_POWERS - 1)
-    candidates = _standardise(sign * special.boxcox1p(np.abs(plain), powers), shares)
-    return candidates[np.abs(candidates**3 @ shares).round(6).argmin()]
+def _unskew(standard: np.ndarray, power: np.ndarray) -> np.ndarray:
+    """The Yeo–Johnson transform."""
+    sign = np.sign(standard)
+    return sign * special.boxcox1p(np.abs(standard).clip(max=_FARTHEST), 1 + sign * (power - 1))
 
 
-def _standardise(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    centred = values - (values @ shares)[..., None]
-    return centred / np.sqrt(centred**2 @ shares)[..., None]
-
-
-def _variance_in_bins(shares: np.ndarray) -> np.ndarray:
-    """Of a standard normal cut into these shares: large at a floor that many people are on."""
-    edges = special.ndtri(np.append(0, shares.cumsum()).clip(1e-12, 1 - 1e-12))
-    density = np.exp(-(edges**2) / 2) / np.sqrt(2 * np.pi)
-    return (1 - np.diff(edges * density) / shares - (np.diff(density) / shares) ** 2).clip(0, 1)
+def _variance_in_ties(ordered: np.ndarray, n_known: np.ndarray) -> np.ndarray:
+    """The share of a normal's variance that these ties would hide: much, at a crowded floor."""
+    ranks = (np.arange(ordered.shape[1]) + 0.5) / n_known.clip(1)
+    normal = special.ndtri(np.where(ranks < 1, ranks, 0.5))
+    starts = np.flatnonzero(np.diff(ordered, prepend=np.nan) != 0)
+    sums = np.add.reduceat(normal.ravel(), starts)
+    between = sums**2 / np.diff(starts, append=ordered.size)
+    seen = np.bincount(starts // ordered.shape[1], between, len(ordered))
+    return (1 - seen / (normal**2).sum(axis=1).clip(1e-12)).clip(0, 1)[:, None]

@@ -1,32 +1,47 @@
-"""First guesses at clusters."""
+"""First guesses at components, from views of the cohort in which severity does not dominate."""
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
 from sklearn.utils.extmath import randomized_svd
 
-from dementia_kit.multilayer.merging import ALONE
 from dementia_kit.multilayer.prediction import MIN_CLUSTER
-from dementia_kit.multilayer.refined.mixture import MOST_FACTORS
+from dementia_kit.multilayer.refined.fitting import Fit
+from dementia_kit.multilayer.refined.scores import Scores
 from dementia_kit.stats.thinning import evenly
 
-_N_LANDMARKS = 1024
-_N_PRINCIPAL_SEEDS = 10
+N_SEEDS = 12
+_N_LANDMARKS = 600
+_FEWEST_AXES = 5
+_RAREST_LEVEL = 0.02
+_N_RARE = 3
+_RARE_SHARE = 0.005
 
 
-def principal_seeds(values: np.ndarray) -> np.ndarray:
-    """Groups along the principal components that stand above noise.
+def find_seeds(scores: Scores, whole: Fit) -> list[np.ndarray]:
+    """Sets of seeds, each a row of 0 and 1 per seed. `whole` is the cohort as one component."""
+    shares = scores.level_shares
+    common = np.flatnonzero(shares > _RAREST_LEVEL)
+    labels = scores.levels[common].toarray().T / np.sqrt(shares[common])
+    values = np.hstack([whole.guess.filled, labels - labels.mean(axis=0)])
+    noise = np.pad(whole.mixture.noise[0], (0, len(common)), constant_values=1)
 
-    Random rules seldom hit the few attributes that set a group apart among hundreds.
-    """
-    if values.shape[1] == 0:
-        return np.full(len(values), ALONE)
-    axes, lengths, _ = randomized_svd(values, MOST_FACTORS, random_state=0)
-    n_axes = max(5, (lengths > np.sqrt(values.shape).sum()).sum())
-    return _ward_groups(axes[:, :n_axes], _N_PRINCIPAL_SEEDS)
+    # The leading principal components, which count equally.
+    axes, lengths = _principal_axes(values)
+    leading = axes[:, : max(_FEWEST_AXES, (lengths > np.sqrt(values.shape).sum()).sum())]
+    # More of them, in units of the noise, and with the longest cut down to twice the noise.
+    axes, lengths = _principal_axes(values / np.sqrt(noise))
+    levelled = axes * np.minimum(lengths, 2 * np.sqrt(len(values)))
+    starts = [_ward_groups(view, N_SEEDS) for view in (leading, levelled)]
+
+    # A rare subtype has no principal component and hardly a landmark, but it fits the whole badly.
+    outliers = np.argsort(whole.guess.trust, kind="stable")[: int(_RARE_SHARE * len(values))]
+    if len(outliers) >= 2 * MIN_CLUSTER:
+        starts[1][outliers] = N_SEEDS + _ward_groups((values / np.sqrt(noise))[outliers], _N_RARE)
+    return [(groups == np.unique(groups)[:, None]).astype(float) for groups in starts]
 
 
-def without_small(labels: np.ndarray, fewest: int) -> np.ndarray:
-    return np.where(np.bincount(labels + 1)[labels + 1] >= fewest, labels, ALONE)
+def _principal_axes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return randomized_svd(values, N_SEEDS, n_iter=4, random_state=0)[:2]
 
 
 def _ward_groups(points: np.ndarray, most: int) -> np.ndarray:
