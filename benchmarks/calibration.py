@@ -98,7 +98,9 @@ def _in_each(
     variant: str, cohorts: list[Cohort], settings: tuple, also_blind: bool = False
 ) -> list[list[np.ndarray]]:
     folders = [ROOT / "dementia_kit" / name for name in ("multilayer", "stats")]
-    code = joblib.hash([path.read_bytes() for f in folders for path in sorted(f.rglob("*.py"))])
+    paths = sorted(path for folder in folders for path in folder.rglob("*.py"))
+    used = [path for path in paths if variant == "refined" or path.parent.name != "refined"]
+    code = joblib.hash([path.read_bytes() for path in used])
     return joblib.Parallel(-1)(
         joblib.delayed(_supported)(variant, cohort, seed, settings, also_blind, code)
         for seed, cohort in enumerate(cohorts)
