@@ -77,6 +77,7 @@ def time_to_event(
     groups, notes = as_groups(column(table, by)), []
     if groups is not None:
         counts = groups[is_used & (status == EVENT)].value_counts()
+        counts = counts[groups[is_used].value_counts() > 0]
         few = counts[counts < _FEWEST_IN_GROUP]
         notes = [
             f"{name} had {'too few' if n else 'no'} events, so it has no hazard ratio."

@@ -59,9 +59,8 @@ def risk_figure(plan: FollowUp, curves: pd.DataFrame, ticks: np.ndarray, event: 
         if len(names) <= 4:
             limits = curve["ci_low"], curve["ci_high"]
             axes.fill_between(curve.index, *limits, step="post", color=colour, alpha=0.12, lw=0)
-        for time in ticks:
-            n = curve["at_risk"].asof(time + 1e-9) if time in curve["at_risk"].dropna().index else 0
-            text = f"{n:,.0f}" if n >= SMALLEST_GROUP else f"<{SMALLEST_GROUP}"
+        for time, n in curve.loc[ticks, "at_risk"].items():
+            text = f"{n:,.0f}" if not 0 < n < SMALLEST_GROUP else f"<{SMALLEST_GROUP}"
             counts.text(time, row, text, ha="center", va="center", size=9)
     axes.set(ylabel=f"Risk of {event}", xlabel="Years since baseline", ylim=(0, None))
     margin = 0.07 * curves.index.get_level_values("time").max()

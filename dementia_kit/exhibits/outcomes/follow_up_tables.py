@@ -33,7 +33,7 @@ def _intervals(frame: pd.DataFrame, form: Callable[[float], str]) -> pd.Series:
 def slope_form(fit: Decline) -> Callable[[float], str]:
     """As many decimals as the errors warrant."""
     decimals = int(np.clip(1 - np.floor(np.log10(2 * fit.slopes["se"].median())), 0, 6))
-    return lambda value: f"{value:,.{decimals}f}".replace("-", "−")
+    return lambda value: f"{value:z,.{decimals}f}".replace("-", "−")
 
 
 def ratio(value: float) -> str:
@@ -99,21 +99,25 @@ def show_risks(report: Report, plan: FollowUp, curves: Callable[..., pd.DataFram
     >>> show_risks(report, plan, partial(risk_curves, people, time, event, "grouping"))
     """
     people, event = at_risk(plan), plan.endpoint.name
-    if (people[STATUS] == EVENT).sum() < FEWEST_EVENTS:
+    sizes = people[GROUP].value_counts()
+    if (people[STATUS] == EVENT).sum() < FEWEST_EVENTS or sizes.max() < SMALLEST_GROUP:
+        report.say(f"Too few people reached {event} during the follow-up for a curve of risk.")
         return
-    end = people.groupby(GROUP, observed=True)[TIME].nlargest(SMALLEST_GROUP)
-    end = end.groupby(level=0, observed=True).min().max()
+    # The last few of a group are those whose visits fell late, and their steps mislead.
+    fewest = np.ceil(sizes[sizes >= SMALLEST_GROUP] / 10).clip(lower=SMALLEST_GROUP).astype(int)
+    end = max(people[TIME][people[GROUP] == name].nlargest(n).min() for name, n in fewest.items())
     ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, end)
     ticks = ticks[(ticks >= 0) & (ticks <= end)]
     drawn = curves(np.union1d(np.linspace(0, end, 200), ticks))
-    drawn = drawn.where(drawn["at_risk"] >= SMALLEST_GROUP, axis=0)
-    drawn = drawn[drawn["risk"].groupby(level=0).transform("count") > 0]
+    drawn = drawn[drawn.index.isin(fewest.index, level=GROUP)]
+    is_few = drawn["at_risk"] < fewest[drawn.index.get_level_values(GROUP)].to_numpy()
+    drawn.loc[is_few, ["risk", *_LIMITS]] = np.nan
     competing = ", with death as a competing risk" if plan.endpoint.has_deaths else ""
     report.figure(
         figures.risk_figure(plan, drawn, ticks, event),
         "Risk over time",
         f"The share who have reached {event}{competing}, unadjusted. Bands are 95% intervals. "
-        f"A curve ends when fewer than {SMALLEST_GROUP} people are left.",
+        f"A curve ends when under a tenth of its people, or under {SMALLEST_GROUP}, are left.",
         alt=f"A step curve of the risk of {event} for each group, above the numbers at risk.",
     )
     endings = {"At risk": people[TIME] > 0, "Events": people[STATUS] == EVENT}
@@ -121,8 +125,7 @@ def show_risks(report: Report, plan: FollowUp, curves: Callable[..., pd.DataFram
     table = pd.DataFrame(endings).groupby(people[GROUP], observed=True).sum()
     table = table.mask((table > 0) & (table < SMALLEST_GROUP)).rename_axis("Group")
     shown = table.map(lambda n: f"{n:,.0f}" if n >= 0 else f"<{SMALLEST_GROUP}")
-    well_followed = drawn["at_risk"].unstack(0).loc[ticks[1:]].median(axis=1) >= 2 * SMALLEST_GROUP
-    for time in ticks[1:][well_followed][::-1][:: 1 + (well_followed.sum() > 3)][::-1]:
+    for time in ticks[:0:-1][:: 1 + (len(ticks) > 4)][::-1]:
         risks = drawn.xs(time, level="time")[["risk", *_LIMITS]]
         table = table.join(risks.add_suffix(f" at {time:g} years"))
         shown[f"Risk at {time:g} year{'s' * int(time != 1)}"] = _intervals(risks, percent)

@@ -92,7 +92,8 @@ def _answer(
     else:
         verdict = f"Whether the {noun} predict more than baseline severity could not be tested."
     sentences = [verdict]
-    for outcome in sorted(declines, key=plan.circular.__contains__)[:1]:
+    telling = plan.fair_outcomes if plan.can_be_tested else declines
+    for outcome in [name for name in telling if name in declines][:1]:
         fit, name = declines[outcome], plan.name(outcome)
         slow, fast = _slowest_and_fastest(fit)
         sentences.append(
@@ -103,13 +104,11 @@ def _answer(
         )
     if hazard:
         ratios = pd.concat([hazard.effects["hazard_ratio"], pd.Series({hazard.reference: 1})])
+        result = f"is highest in {ratios.idxmax()}"
         sentences.append(
-            f"The adjusted risk of {plan.endpoint.name} "
-            + (
-                f"is highest in {ratios.idxmax()}."
-                if hazard.p_val < 0.05
-                else "does not clearly differ."
-            )
+            f"{'Without allowing for severity, the' if plan.can_be_tested else 'The'} risk of "
+            f"{plan.endpoint.name} "
+            f"{result if hazard.p_val < 0.05 else 'does not clearly differ'}."
         )
     lengths = np.cumsum([len(sentence.split()) for sentence in sentences])
     return " ".join(sentences[: max(1, (lengths <= MOST_WORDS).sum())])

@@ -132,7 +132,7 @@ def _staged(study: Study, kind: str) -> Groups:
     if model.n_subtypes_ == 1:
         return Groups(None, STRATA, table[columns], story, is_fallback=True)
     labels = placed["subtype"].astype("category").cat.rename_categories("Subtype {}".format)
-    story += " People too early, too late or too uncertain for a subtype are in no group."
+    story += " People too early or too late in the course to have a subtype are in no group."
     return Groups(labels, "subtypes", table[columns], story)
 
 
