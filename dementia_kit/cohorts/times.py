@@ -49,6 +49,8 @@ def read_times(column: pd.Series, unit: str | None = None, date_order: str | Non
     named = [name for name, word in _UNIT_WORDS.items() if re.search(rf"\b({word})\b", heading)]
     if not named and re.search(_AGE, heading) and column.max() <= _LONGEST_LIFE:
         named = ["years"]
+    if not named and "date" in heading.split() and column.dropna().between(1e4, 1e5).all():
+        named = ["days"]  # a spreadsheet's date that has lost its format
     unit = unit or (named[0] if len(named) == 1 else None)
     years = column * in_years(1, unit)
     if unit and years.max() - years.min() > _LONGEST_LIFE:

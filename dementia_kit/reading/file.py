@@ -10,7 +10,7 @@ from dementia_kit.errors import InputError
 
 MAX_MEGABYTES = 400
 MAX_UNPACKED_MEGABYTES = 2_000
-MAX_ROWS = 1_000_000
+MAX_ROWS = 5_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 50_000_000
 TOP_ROWS = 60  # where the separator and the header are looked for

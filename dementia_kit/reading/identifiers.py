@@ -27,12 +27,13 @@ _PRIVATE = re.compile(
     r"|comments?|(exam|visit)?date|\w*datum)\b"
 )
 _BIRTH = re.compile(
-    r"\b((pt)?dob(yy|mm|dd)?|yob|born|birth ?(date|day|year|yr|month|mo|dt)|of birth|brthdtc?"
-    r"|geb(urts(datum|tag|jahr)| ?dat(um)?)|geboortedatum|naissance|nacimiento|nascita)\b|^birth$"
+    r"\b((pt)?dob(yy|mm|dd)?|yob|(year|date) born|birth ?(date|day|year|yr|month|mo|dt)|of birth|brthdtc?"
+    r"|geb(urts(datum|tag|jahr)| ?dat(um)?)|geboortedatum|naissance|nacimiento|nascita)\b|^(birth|born)$"
 )
 _OF_A_GROUP = re.compile(
     r"\b(site|cent(re|er)|clinic|cohort|group|arm|event|visit|dx|diagnosis|drug|test|scanner|batch"
-    r"|plate|fam(ily)?(?! name)|pair|rater|country)\b"
+    r"|plate|fam(ily)?(?! name)|pair|rater|country|nation|region|city|town|ward|school"
+    r"|class|(sub)?type|stage|category)\b"
 )
 _PERSONAL = re.compile(r"\d{6}|\d+[-/.]\w+[-/.]\d\d|[A-Z][^\W\d]+,? [A-Z][^\W\d]|@")
 _LONGEST_LABEL = 60  # characters

@@ -17,9 +17,7 @@ from dementia_kit.reading.numbers import MISSING, read_numbers
 
 UNNAMED_FIRST = "first column"  # R and pandas write their row names with no heading
 SUMMARY = "a total or footnote below the table"
-TOTAL = (
-    r"(grand |sub ?)?(totals?|sum|summe|gesamt|mean|mittelwert|average|avg|median)\b\D*|n ?= ?\d+"
-)
+TOTAL = r"(grand |sub ?)?(totals?|sum|summe|gesamt|mean|mittelwert|average|median)\b\D*|n ?= ?\d+"
 SPREAD = (
     r"(n|count|s\.?d|se|sem|std|st(d|andard)?[ .]*(dev|err)[a-z]*|var(iance)?|iqr|range|cv|min(imum)?"
     r"|max(imum)?|missing|\d\d ?%( ci)?|q[13])[.:]?"

@@ -32,6 +32,7 @@ def long_file(heading, first, later):
         ("age", "70,5", "72,5", {}),
         ("AgeMonths", 840, 864, {}),
         ("days_since_entry", -30, 700, {}),
+        ("Visit date", 43525, 44256, {}),
         ("years", 3, 5, {}),
         ("t", 0, 24, {"time_unit": "months"}),
         ("visit", "bl", "m24", {}),
