@@ -49,14 +49,18 @@ def _stack(figure: Figure, panels: list[Any]) -> float:
     for axes in panels:
         position = places.index(axes.get_subplotspec())
         axes.set_subplotspec(grid[position])
-        if (
-            position % n_columns == 0
-            and (sharing := axes.get_shared_y_axes().get_siblings(axes))[1:]
-        ):
-            axes.tick_params(labelleft=True)
-            axes.set_ylabel(axes.get_ylabel() or max(other.get_ylabel() for other in sharing))
-            axes.yaxis.label.set_visible(True)
+        _label_shared_axis(axes.xaxis, "labelbottom")
+        if position % n_columns == 0:
+            _label_shared_axis(axes.yaxis, "labelleft")
     return figure.get_figheight() / old.nrows * grid.nrows
+
+
+def _label_shared_axis(axis: Any, side: str) -> None:
+    """A panel that leant on its neighbour's labels now needs its own."""
+    if len(sharing := axis._get_shared_axis()) > 1:
+        axis.set_tick_params(**{side: True})
+        text = axis.get_label_text() or max(other.get_label_text() for other in sharing)
+        axis.set_label_text(text, visible=True)
 
 
 def _move_legends(figure: Figure, panels: list[Any]) -> float:

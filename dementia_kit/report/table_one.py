@@ -33,7 +33,7 @@ def as_printed(summary: pd.DataFrame) -> pd.DataFrame:
     rows = {}
     for (name, level), part in summary.groupby(level=["variable", "level"], sort=False):
         part = part.droplevel(["variable", "level"])
-        sizes, spread = part["measured"] + part["missing"], part["sd"].mean()
+        sizes, spread = part["measured"] + part["missing"], part["sd"].min()
         cells = {
             f"{group} (n\xa0=\xa0{sizes[group]:,})": _cell(row, spread, is_level=level != "")
             for group, row in part.iterrows()
@@ -91,7 +91,7 @@ def _largest_difference(means: pd.Series, variances: pd.Series) -> float:
 
 
 def _cell(row: pd.Series, spread: float, *, is_level: bool) -> str:
-    """Means are rounded alike along a row, to two digits of its usual `spread`."""
+    """Means are rounded alike along a row, to two digits of its least `spread`."""
     if row["measured"] < SMALLEST_GROUP or (not is_level and np.isnan(row["mean"])):
         return wording.MISSING
     if not is_level:

@@ -92,13 +92,19 @@ def _add_figure(document: Any, markup: Any, exhibit: Exhibit, folder: Path) -> N
 
 
 def _column_widths(table: Any) -> list[int]:
-    """What each column needs if headings and sentences wrap, and nothing else does."""
+    """What each column needs. Shorter cells wrap too, if the table then fits an upright page."""
     headings, *rows = ([cell.text for cell in row] for row in table("tr")[len(table.thead) - 1 :])
-    letters = [
-        min(_LONGEST_UNBROKEN, max(map(len, [*heading.split(), *cells])))
-        for heading, *cells in zip(headings, *rows, strict=True)
-    ]
-    return [n * _LETTER + _CELL_MARGINS for n in letters]
+    columns = list(zip(headings, *rows, strict=True))
+    words = [max(map(len, " ".join(column).split(" "))) for column in columns]
+    cells = [max(map(len, column[1:])) for column in columns]
+    roomy, tight = (
+        [
+            min(_LONGEST_UNBROKEN, max(word, min(cell, longest))) * _LETTER + _CELL_MARGINS
+            for word, cell in zip(words, cells, strict=True)
+        ]
+        for longest in (_LONGEST_UNBROKEN, _LONGEST_UNBROKEN // 2)
+    )
+    return tight if sum(tight) <= _SHORT_SIDE - 2 * _MARGIN < sum(roomy) else roomy
 
 
 def _add_table(document: Any, source: Any, widths: list[int]) -> None:

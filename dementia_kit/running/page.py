@@ -105,19 +105,23 @@ def _pieces(
 
 def _section(page: Page, pieces: list[_Piece], fold_code: bool) -> Iterator[str]:
     """Teaching is folded away under the heading, or with it if the section holds nothing else."""
-    summary = "Background"
+    about = ""
     if pieces[0].kind == "heading":
         heading, *pieces = pieces
         visible = [piece for piece in pieces if piece.kind == "markup"]
         if heading.is_teaching and all(piece.is_teaching for piece in visible):
-            summary += f": {heading.content}"
+            about = f": {heading.content}"
             pieces = [piece._replace(is_teaching=True) for piece in pieces]
         else:
             page.sections.append(heading.content)
             yield f'<h2 id="section-{len(page.sections)}">{heading.content}</h2>'
-    for is_teaching, run in groupby(pieces, attrgetter("is_teaching")):
-        markup = "\n".join(_joined(run, fold_code))
-        yield _fold("teaching", summary, markup) if is_teaching else markup
+    for is_folded, run in groupby(pieces, lambda piece: piece.is_teaching or piece.kind == "code"):
+        alike = list(run)
+        markup = "\n".join(_joined(alike, fold_code))
+        if is_folded and any(piece.is_teaching for piece in alike):
+            has_code = any(piece.kind == "code" for piece in alike)
+            markup = _fold("teaching", f"Background{about or ' and code' * has_code}", markup)
+        yield markup
 
 
 def _joined(pieces: Iterable[_Piece], fold_code: bool) -> Iterator[str]:
