@@ -15,6 +15,7 @@ from dementia_kit.stats.columns import column, numbers, spelling
 FEWEST_PEOPLE = 10  # controls, and others, measured on each marker
 _MOST_MARKERS = 60
 _FAR = 5  # in SDs: a control this far out is an error or a patient
+_MOST_FAR = 0.03  # but a greater share of the controls than this is part of the normal range
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ class ZScale:
             inner = controls.clip(*np.nanquantile(controls, [0.1, 0.9], axis=0))
             rough = 1.2 * np.nanstd(inner, axis=0)  # the SD, had the tails been normal
             is_far = (abs(controls - np.nanmedian(controls, axis=0)) > _FAR * rough) & (rough > 0)
-            controls = np.where(is_far, np.nan, controls)
+            is_rare = is_far.sum(axis=0) <= max(1, _MOST_FAR * len(controls))
+            controls = np.where(is_far & is_rare, np.nan, controls)
         if flat := _named(self.names, np.nanmin(controls, axis=0) == np.nanmax(controls, axis=0)):
             raise InputError(
                 f"All the controls have the same value of {flat}, so there is no normal range to "

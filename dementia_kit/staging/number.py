@@ -34,13 +34,14 @@ def weigh_numbers(
     """The evidence for each number of subtypes, and the places between routes that it counts."""
     random = np.random.default_rng(seed)
     folds = random.permutation(len(people)) % N_FOLDS
+    z = np.column_stack([_unrounded(marker, random) for marker in people.z.T])
     alone = Workers(1, show_progress=False)
     refits = [
-        partial(add_subtypes, untrained, People(people.z[folds != fold]), most, _STARTS, own, alone)
+        partial(add_subtypes, untrained, People(z[folds != fold]), most, _STARTS, own, alone)
         for fold, own in enumerate(random.integers(2**32, size=N_FOLDS))
     ]
     fits = run_refits(refits, workers, scheduler, "Counting subtypes")
-    held_out = [People(people.z[folds == fold]) for fold in range(N_FOLDS)]
+    held_out = [People(z[folds == fold]) for fold in range(N_FOLDS)]
 
     rows, places = [], []
     for n_subtypes, models in enumerate(zip(*fits, strict=True), start=1):
@@ -58,6 +59,19 @@ def weigh_numbers(
     evidence.insert(0, "held_out_gain", fit - fit.iloc[0])
     evidence["supported"] = (evidence["p_value"] < LEVEL) & (fit > fit.cummax().shift())
     return evidence, pd.concat(places, ignore_index=True)
+
+
+def _unrounded(values: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Each value moved at random, up to half way to the next one that occurs.
+
+    Otherwise the step between two grades of a coarse rating would pass for a valley.
+    """
+    levels = np.unique(values[~np.isnan(values)])
+    if len(levels) < 2:
+        return values
+    padded = np.pad(levels, 1, "reflect", reflect_type="odd")
+    edges, at = (padded[:-1] + padded[1:]) / 2, levels[:-1].searchsorted(values)
+    return np.where(np.isnan(values), np.nan, random.uniform(edges[at], edges[at + 1]))
 
 
 def _places(model: Mixture, people: People) -> list[np.ndarray]:

@@ -61,6 +61,13 @@ def test_one_route_is_called_one():
     assert model.score_people(table)["expected_stage"].corr(truth["severity"]) > 0.9
 
 
+def test_the_step_in_a_coarse_rating_is_no_subtype():
+    table, _, truth = cohort(n_routes=1)
+    rating = truth["severity"] + np.random.default_rng(0).normal(0, 0.3, len(table)) > 0.6
+    model = fitted(table.assign(Falls=1 * rating), MARKERS | {"Falls": 1}, max_subtypes=2)
+    assert model.n_subtypes_ == 1
+
+
 def test_row_order_and_threads_change_nothing():
     table = cohort(200)[0]
     first = fitted(table, max_subtypes=2)

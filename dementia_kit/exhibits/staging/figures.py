@@ -111,7 +111,7 @@ def courses_figure(
     seen = measured.median().where(measured.count() >= SMALLEST_GROUP)
     middles = people["stage"].astype(float).groupby(groups, observed=True).median()
     figure, panels = _grid(len(markers), height=1.9)
-    looks = {
+    looks: dict[int, dict[str, Any]] = {
         it: {
             "color": theme.COLOURS[it - 1],
             "ls": _LINES[(it - 1) % 4],

@@ -22,7 +22,7 @@ def stage_bands(stages: pd.Series, last: int) -> pd.Series:
     --------
     >>> stage_bands(people["stage"], model.n_stages_).value_counts()
     """
-    bands = [[0], *np.array_split(np.arange(1, last + 1), min(last, _N_BANDS))]
+    bands = [np.zeros(1, int), *np.array_split(np.arange(1, last + 1), min(last, _N_BANDS))]
     labels = [f"{band[0]}–{band[-1]}" if len(band) > 1 else str(band[0]) for band in bands]
     edges = [-1, *(band[-1] for band in bands)]
     return pd.cut(stages.astype(float), edges, labels=labels).rename("Stage")

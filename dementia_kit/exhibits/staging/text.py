@@ -155,8 +155,8 @@ def _doubts(
         f"No more than {supported} subtypes were tried. Raise `max_subtypes` to look for more.": (
             supported == evidence.index[-1]
         ),
-        "The number of subtypes was set by `n_subtypes`, and the evidence does not support it.": (
-            model.n_subtypes_ > 1 and not evidence["supported"][model.n_subtypes_]
+        f"The number of subtypes was set by `n_subtypes`. The evidence is for {supported}.": (
+            model.n_subtypes_ != supported
         ),
         "The subtypes go closely with the sites.": follows_site,
     }
@@ -201,6 +201,7 @@ def stage_methods(model: SubtypeAndStage, study: Study) -> str:
         f"{model.random_state}), over which each person's probabilities were averaged.\n\n"
         f"Numbers of subtypes were compared by {N_FOLDS}-fold cross-validation of the refined "
         f"model{part * (len(study.table) > MOST_PATIENTS)}. "
+        "Tied values were first spread at random over their rounding interval. "
         "A number was supported if it had a higher held-out likelihood than every smaller one and, "
         "for each pair of its routes, fewer held-out people lay half way between them than on "
         f"either (one-sided binomial test, p < {LEVEL}). The largest such number was chosen, or "
