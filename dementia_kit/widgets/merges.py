@@ -65,7 +65,9 @@ def _stepper(
     simulated: bool,
 ) -> LiveFigure:
     n_maps, n_merges = min(len(ests), _MOST_LAYERS), len(merges)
-    figure, (*maps, gains) = theme.new_figure(1, n_maps + 1, width=8.4, height=3.3)
+    figure, (*maps, gains) = theme.new_figure(
+        1, n_maps + 1, width=min(2.8 * (n_maps + 1), 8.4), height=3.3
+    )
     for axes, (layer, est) in zip(maps, ests.items(), strict=False):
         axes.imshow(est, norm=PowerNorm(0.5, 0, 1), cmap="Blues", interpolation="nearest")
         axes.set(title=f"{layer}"[:24], xticks=[], yticks=[], frame_on=False)

@@ -44,11 +44,14 @@ def rule_width_slider(
     quick = clone(model).set_params(
         variant="paper", learner="rules", n_rules=n_rules, n_jobs=1, show_progress=False
     )
-    figure, grid = theme.new_figure(1, 1 + has_pair, width=8.4, height=3.4, squeeze=False)
+    n_panels = 1 + has_pair
+    figure, grid = theme.new_figure(1, n_panels, width=4.2 * n_panels, height=3.4, squeeze=False)
     bars, plot = grid[0, 0], grid[0, -1]
-    # By rank, since these are not the fitted model's clusters.
+    # These are not the fitted model's clusters, so they go by rank, and are grey unless plotted.
     names = ["Largest cluster", "2nd", "3rd", "4th", "5th", "6th", "Smaller ones", "Alone"]
-    colours = np.array([*_COLOURS, theme.GREY, theme.LIGHT_GREY])
+    colours = np.array(
+        [*(c if has_pair else theme.GREY for c in _COLOURS), theme.GREY, theme.LIGHT_GREY]
+    )
     bars.set_yticks(range(len(names)), names)
     bars.set(xlabel="People", xlim=(0, 1.15 * len(people)), ylim=(len(names) - 0.4, -0.6))
     if has_pair:

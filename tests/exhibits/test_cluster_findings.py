@@ -43,12 +43,12 @@ def exhibits(study, kinds, labels, also=(), aside=False, copies=None):
     ],
 )
 def test_the_answer_follows_the_evidence(kinds, cohort_p, words):
-    assert words in text.answer(verdicts(kinds), 300, cohort_p)
+    assert words in text.answer(verdicts(kinds), "these 300 people", cohort_p)
 
 
 @given(st.lists(st.sampled_from(KINDS), max_size=30), st.sampled_from([0.01, 1, np.nan]))
 def test_an_answer_is_short_says_yes_only_of_a_subtype_and_leads_on(study, kinds, cohort_p):
-    answer = text.answer(verdicts(kinds), 500_000, cohort_p)
+    answer = text.answer(verdicts(kinds), "these 500,000 simulated people", cohort_p)
     assert len(answer.split()) <= 60 - 9  # the ADNI report adds a sentence
     assert answer.startswith("Yes") == ("subtype" in kinds)
     assert text.next_steps(verdicts(kinds), study, cohort_p)
@@ -56,7 +56,7 @@ def test_an_answer_is_short_says_yes_only_of_a_subtype_and_leads_on(study, kinds
 
 def test_untested_clusters_get_no_kind():
     clusters = verdicts(["stage", "none"], "not assessed")
-    assert text.answer(clusters, 300, np.nan).startswith("Not tested.")
+    assert text.answer(clusters, "them", np.nan).startswith("Not tested.")
     assert set(text.kinds(clusters)) == {"not assessed"}
 
 

@@ -17,12 +17,14 @@ from dementia_kit.report import theme
 from dementia_kit.report.privacy import SMALLEST_GROUP, pool_rare
 from dementia_kit.report.report import Report
 from dementia_kit.report.wording import count, listing, number, percent
+from dementia_kit.stats import roles
 from dementia_kit.stats.thinning import evenly
 
 OTHERS = "Everyone else"
 _USUALLY_SHOWN = 4
 _MOST_LINKS = 4  # of one cluster
 _MOST_OUTSIDE, _MOST_INSIDE = 12, 33  # columns in Table 1
+_MOST_LEVELS = 12  # of a label in Table 1
 _MOST_POINTS, _FEWEST_POINTS = 1200, 50
 _USEFUL_F1 = 0.5  # of a rule, on held-out people
 
@@ -44,6 +46,7 @@ class ClusterExhibits:
     ----------
     names : for each described cluster, its name, which says what it is.
     groups : each person's group, under those names.
+    measured : the study's table, with sites and diagnoses as labels even if coded in numbers.
 
     Examples
     --------
@@ -72,10 +75,12 @@ class ClusterExhibits:
         codes = self.names.index.get_indexer(model.labels_) % (len(self.names) + 1)
         groups = pd.Categorical.from_codes(codes, [*self.names, OTHERS])
         self.groups = pd.Series(groups, table.index, name="Cluster")
+        coded = [*roles.sites(self.study.table), *roles.diagnoses(self.study.table)]
+        self.measured = self.study.table.astype(dict.fromkeys(coded, "category"))
 
     def verdicts(self) -> None:
         """What each cluster is, and the evidence for it."""
-        self.report.say(text.outcome(self.model))
+        self.report.say(text.outcome(self.model, len(self.clusters)))
         if self.clusters.empty:
             return
         headings = {"size": "People", "stability": "Stability", "separation": "Separation"}
@@ -130,7 +135,11 @@ class ClusterExhibits:
             caption += " Of the many columns, these are the ones that differ most."
         is_aside = self.evidence.set_aside & (self.groups == OTHERS)
         groups = self.groups.cat.add_categories("Set aside").mask(is_aside, "Set aside")
-        self.report.table_one(groups, [*self._roles(), *outside, *inside], label, caption)
+        n_levels = self.measured.select_dtypes("category").nunique()
+        names = [
+            n for n in [*self._roles(), *outside, *inside] if n_levels.get(n, 0) <= _MOST_LEVELS
+        ]
+        self.report.table_one(groups, names, label, caption, table=self.measured)
 
     def rules(self, rules: pd.DataFrame) -> None:
         """What `describe_clusters` gave."""
@@ -243,7 +252,8 @@ class ClusterExhibits:
 
     def answer(self, cohort_p: float) -> str:
         """The answer, given the p-value of `assess_cohort`."""
-        return text.answer(self.clusters, len(self.table), cohort_p)
+        people = f"these {len(self.table):,} {'simulated ' * self.study.cohort.simulated}people"
+        return text.answer(self.clusters, people, cohort_p)
 
     def findings(
         self,

@@ -71,8 +71,8 @@ def kinds(clusters: pd.DataFrame) -> pd.Series:
     return kind.mask(clusters["verdict"] == UNTESTED, UNTESTED)
 
 
-def answer(clusters: pd.DataFrame, n_people: int, cohort_p: float) -> str:
-    kind, people = kinds(clusters), f"these {n_people:,} people"
+def answer(clusters: pd.DataFrame, people: str, cohort_p: float) -> str:
+    kind = kinds(clusters)
     if (kind == UNTESTED).any():
         return (
             f"Not tested. The method found {count(len(kind), 'cluster')} among {people}, but "
@@ -147,14 +147,17 @@ def next_steps(clusters: pd.DataFrame, study: Study, cohort_p: float) -> list[st
     return [_STEPS[name] for name, holds in situations.items() if holds]
 
 
-def outcome(model: MultiLayerClustering) -> str:
+def outcome(model: MultiLayerClustering, n_judged: int) -> str:
     labels = model.labels_
     opening = f"Multi-layer clustering ({model.variant} variant)"
     if (n_alone := (labels == ALONE).sum()) == len(labels):
         return f"{opening} found no cluster among {len(labels):,} people."
+    n_small = labels.max() + 1 - n_judged
     return (
         f"{opening} put {len(labels) - n_alone:,} of {len(labels):,} people into "
         f"{count(labels.max() + 1, 'cluster')}."
+        + f" Those of under five people, {n_small:,} in all, are not judged."
+        * bool(n_small)
     )
 
 
