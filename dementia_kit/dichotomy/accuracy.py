@@ -56,8 +56,8 @@ def accuracy(
     # The AUC needs everyone on one scale: refits would break the ties of a rating at random.
     found = {
         "auc": auc(of_cases, score.fit_.reference.signed_distance(controls) - score.threshold_),
-        "sensitivity": share(np.sum(of_cases > 1e-9), len(of_cases)),
-        "specificity": share(np.sum(of_controls <= 1e-9), len(of_controls)),
+        "sensitivity": share(int(np.sum(of_cases > 1e-9)), len(of_cases)),
+        "specificity": share(int(np.sum(of_controls <= 1e-9)), len(of_controls)),
     }
     result = {"cases": float(len(of_cases)), "controls": float(len(of_controls))}
     for name, values in found.items():
@@ -80,7 +80,8 @@ def auc(cases: np.ndarray, controls: np.ndarray) -> tuple[float, float, float]:
 
 def share(hits: int, n: int) -> tuple[float, float, float]:
     """With Wilson's interval."""
-    return hits / n, *binomtest(int(hits), n).proportion_ci(method="wilson")
+    low, high = binomtest(hits, n).proportion_ci(method="wilson")
+    return hits / n, low, high
 
 
 def _held_out(score: SeverityScore, controls: Prepared, is_out: np.ndarray) -> np.ndarray:

@@ -73,7 +73,7 @@ class Healthy(NamedTuple):
         return worst_weights(z, self.correlation) * z
 
     def signed_distance(self, people: Prepared) -> np.ndarray:
-        return sum(self.contributions(people).T)
+        return np.asarray(sum(self.contributions(people).T))  # rounded alike alone or in a crowd
 
     def threshold(self, contamination: float, _controls: np.ndarray) -> float:
         """The distance that healthy people exceed in the ill half of `contamination`."""

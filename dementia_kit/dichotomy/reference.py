@@ -50,7 +50,8 @@ class Reference(NamedTuple):
         distance = np.sqrt(sum(parts**2))
         return np.where(sum(parts) < 0, -distance, distance)
 
-    pulls = contributions
+    def pulls(self, people: Prepared) -> np.ndarray:
+        return self.contributions(people)
 
     def threshold(self, contamination: float, controls: np.ndarray) -> float:
         """The distance that this share of the controls exceeds, on either side of health."""

@@ -1,12 +1,15 @@
 """How much a correlation strengthens merely because the agreeing patients were picked."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
 from dementia_kit.dichotomy.cognition import Sample, without
+from dementia_kit.stats.resampling import run_refits
+from dementia_kit.stats.workers import Workers
 
 CELLS_AT_ONCE = 2_000_000  # people times shuffles
 
@@ -21,6 +24,7 @@ def correlations_under_selection(
     *,
     n_shuffles: int = 1000,
     random_state: int = 0,
+    scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Adjusted Spearman correlations in `everyone` and in the `chosen`, a row for each shuffle.
 
@@ -34,6 +38,7 @@ def correlations_under_selection(
     diagnosis : each person's label.
     chosen : True for those picked.
     n_shuffles, random_state : how many shuffles, and their seed.
+    scheduler : the address of a Dask scheduler to run them on.
 
     Examples
     --------
@@ -46,16 +51,30 @@ def correlations_under_selection(
     everyone = Sample.take(table, [score, outcome], covariates)
     is_chosen = chosen.reindex(table.index).to_numpy(bool)
     subset = Sample.take(table[is_chosen], [score, outcome], covariates)
-    left = without(everyone.values[:, 1], everyone.terms)
     groups = pd.factorize(diagnosis.reindex(table.index)[everyone.rows])[0]
-    random, step, parts = np.random.default_rng(random_state), CELLS_AT_ONCE // len(left) + 1, []
-    for done in range(0, n_shuffles, step):
-        shuffled = np.tile(left[:, None], min(step, n_shuffles - done))
-        for group in np.unique(groups):
-            shuffled[groups == group] = random.permuted(shuffled[groups == group], axis=0)
-        in_subset = shuffled[is_chosen[everyone.rows]]
-        parts.append(np.c_[_spearman(everyone, shuffled), _spearman(subset, in_subset)])
+    shuffle = partial(_shuffled, everyone, subset, groups, is_chosen[everyone.rows])
+    step = CELLS_AT_ONCE // len(groups) + 1
+    batches = [
+        partial(shuffle, min(step, n_shuffles - done), [random_state, done])
+        for done in range(0, n_shuffles, step)
+    ]
+    parts = run_refits(batches, Workers(), scheduler, "Shuffling")
     return pd.DataFrame(np.concatenate(parts), columns=["everyone", "chosen"])
+
+
+def _shuffled(
+    everyone: Sample,
+    subset: Sample,
+    groups: np.ndarray,
+    is_chosen: np.ndarray,
+    n: int,
+    seed: list[int],
+) -> np.ndarray:
+    random = np.random.default_rng(seed)
+    shuffled = np.tile(without(everyone.values[:, 1], everyone.terms)[:, None], n)
+    for group in np.unique(groups):
+        shuffled[groups == group] = random.permuted(shuffled[groups == group], axis=0)
+    return np.c_[_spearman(everyone, shuffled), _spearman(subset, shuffled[is_chosen])]
 
 
 def _spearman(sample: Sample, outcomes: np.ndarray) -> np.ndarray:

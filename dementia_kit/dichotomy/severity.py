@@ -261,8 +261,8 @@ class SeverityScore(Savable, BaseEstimator):
         means = {
             name: float(head_sizes(table, of)[usable].mean()) for name, of in head_size.items()
         }
-        levels, is_refined = ordered_levels(table, markers), self.variant == "refined"
-        preparation = Preparation(markers, {}, head_size, means, coding, levels, is_refined)
+        ranks, is_refined = ordered_levels(table, markers), self.variant == "refined"
+        preparation = Preparation(markers, {}, head_size, means, coding, ranks, is_refined)
         for name, direction in (self.markers or {}).items():
             values = preparation.values(table, name)
             if name in self.log or (is_refined and direction > 0 and _is_skewed(values, usable)):

@@ -38,7 +38,7 @@ def find_healthy(values: np.ndarray, expected: np.ndarray, grains: Sequence[Grai
     def unseen() -> np.ndarray:
         columns = zip(grains, values.T, (expected + centre).T, spread, strict=True)
         return np.transpose(
-            [grain.moments(*column, ramp=1e-9) for grain, *column in columns], (1, 2, 0)
+            [grain.moments(x, mean, sd, ramp=1e-9) for grain, x, mean, sd in columns], (1, 2, 0)
         )
 
     z, variance = unseen()

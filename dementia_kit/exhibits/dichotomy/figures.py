@@ -39,10 +39,10 @@ def markers_figure(model: DoubleDichotomy, study: Study, label: pd.Series) -> Fi
     for (left, right), (title, pair) in zip(panels, pairs.items(), strict=True):
         if pair.shape[1] == 2:
             right.sharey(left)
-        for axes, rows in ((left, early), (right, ~study.is_control)):
+        for axes, rows in ((left, early), (right, label != CONTROLS)):
             marks.draw_columns(axes, marks.untied(pair[rows]), label)
         left.set_title(title)
-        patients = pair[~study.is_control].dropna()
+        patients = pair[label != CONTROLS].dropna()
         if pair.shape[1] == 2 and len(patients) >= SMALLEST_GROUP and patients.nunique().min() > 1:
             r, p = spearmanr(patients)
             text = f"Patients: Spearman {wording.number(r, 2)}, {wording.p_value(p)}"
@@ -66,8 +66,9 @@ def dichotomy_figure(scores: pd.DataFrame, label: pd.Series) -> Figure:
     has_both = {"VDS", "ADS"} <= set(scores)
     parts = [["VDS", "ADS"]] * has_both + [[name] for name in scores.columns[2 * has_both :]]
     heights = [5 if len(part) == 2 else 1 + 0.4 * label[scores.index].nunique() for part in parts]
-    size = {"width": 5.8, "height": 0.5 + sum(heights), "height_ratios": heights}
-    figure, panels = theme.new_figure(len(parts), squeeze=False, **size)
+    figure, panels = theme.new_figure(
+        len(parts), width=5.8, height=0.5 + sum(heights), height_ratios=heights, squeeze=False
+    )
     for axes, part in zip(panels[:, 0], parts, strict=True):
         marks.draw_columns(axes, scores[part].rename(columns=marks.score_title), label)
         if len(part) == 2:

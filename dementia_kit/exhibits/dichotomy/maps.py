@@ -13,6 +13,7 @@ from dementia_kit.dichotomy.mcd import robust_covariance
 from dementia_kit.dichotomy.quadrants import DoubleDichotomy
 from dementia_kit.dichotomy.severity import CUT_OFF, SeverityScore
 from dementia_kit.exhibits.dichotomy import marks
+from dementia_kit.exhibits.dichotomy.labels import CONTROLS
 from dementia_kit.report import theme
 from dementia_kit.study.study import Study
 
@@ -35,7 +36,7 @@ def algorithm_figure(score: SeverityScore, study: Study, label: pd.Series) -> Fi
     """
     z = score.z_scores(study.table).dropna()
     titles = [marks.z_title(score, study, marker) for marker in z]
-    controls = z[study.is_control[z.index]]
+    controls = z[label[z.index] == CONTROLS]
     robust, angles = robust_covariance(controls), np.linspace(0, 2 * np.pi, 200)
     figure, panels = theme.new_figure(1, 3, height=3.5)
     for name, dashes, centre, covariance in [
@@ -70,7 +71,7 @@ def measured_figure(model: DoubleDichotomy, study: Study, label: pd.Series) -> F
     >>> figure = measured_figure(model, study, label)  # doctest: +SKIP
     """
     n = len(model.axes_)
-    size = {"width": 7.5 if n == 2 else 5.5, "height": 4.2 if n < 3 else 10}
+    size: dict[str, Any] = {"width": 7.5 if n == 2 else 5.5, "height": 4.2 if n < 3 else 10}
     figure, panels = theme.new_figure(*((1, 2) if n == 2 else (n, 1)), squeeze=False, **size)
     for axes, (name, score) in zip(panels.flat, model.axes_.items(), strict=True):
         z = marks.untied(score.z_scores(study.table).dropna())

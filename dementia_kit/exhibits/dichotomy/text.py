@@ -47,20 +47,20 @@ def score_warnings(model: DoubleDichotomy, study: Study) -> list[str]:
     --------
     >>> score_warnings(model, study)  # doctest: +SKIP
     """
-    found = []
+    found, is_control = [], pd.Series(study.is_control)
     for name, score in model.axes_.items():
         found += [f"{name}: {note}" for note in score.notes_]
         if score.n_controls_ < _FEW_CONTROLS:
             found.append(f"{name} rests on only {score.n_controls_} controls, so it is imprecise.")
         for marker, z in (score.z_scores(study.table).dropna() * pd.Series(score.markers)).items():
-            is_control, called = study.is_control[z.index], study.label(marker, unit=False)
-            if stats.mannwhitneyu(z[~is_control], z[is_control], alternative="less")[1] < 0.005:
+            is_healthy, called = is_control[z.index], study.label(marker, unit=False)
+            if stats.mannwhitneyu(z[~is_healthy], z[is_healthy], alternative="less")[1] < 0.005:
                 found.append(
                     f"By the direction given for {called}, the patients are healthier than the "
                     "controls. Check it: 1 means that higher is worse, and -1 that lower is worse."
                 )
             is_paper = score.variant == "paper" and marker not in score.log
-            if is_paper and z[is_control].skew() > _STRONG_SKEW:
+            if is_paper and z[is_healthy].skew() > _STRONG_SKEW:
                 found.append(
                     f"{called} is strongly skewed among the controls, whom the method expects to "
                     "form an ellipse. Check for faulty values, or add it to log_markers."
