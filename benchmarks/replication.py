@@ -94,7 +94,7 @@ def trials(seed: int) -> Iterator[dict[str, Any]]:
         yield {"model": "subtypes", "design": name} | row
 
 
-def run(n_seeds: int = 18) -> pd.DataFrame:
+def run(n_seeds: int = 9) -> pd.DataFrame:
     rows = pd.DataFrame(row for seed in range(n_seeds) for row in trials(seed))
     return (
         rows.groupby(["model", "cohort", "design"])

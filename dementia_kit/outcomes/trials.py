@@ -92,7 +92,7 @@ def trials_by_group(
     """
     if not 0 < slowing <= 1:
         raise InputError("The slowing is a share between 0 and 1, such as 0.25.")
-    design = {"times": times, "power": power, "dropout": dropout}
+    design: dict = {"times": times, "power": power, "dropout": dropout}
     trial_size(1, 1, 1, **design)  # refuses a bad design, even if no group gets a size
     groups, whole = pd.Categorical(column(first_visits(visits), by)), own_lines(visits, outcome)
     worsening = np.sign(whole.slope @ whole.spread)

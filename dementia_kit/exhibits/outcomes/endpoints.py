@@ -24,7 +24,6 @@ class Endpoint:
     years: pd.Series  # 0 or less for someone who was never at risk
     status: pd.Series
     columns: list[str]  # that it was read from
-    has_deaths: bool
     story: str  # how it was derived, for the methods
 
 
@@ -38,7 +37,8 @@ def study_endpoint(study: Study) -> Endpoint | None:
         return None
     if column is None:
         raise InputError("`event_label` needs `diagnosis_column` or `event_column`.")
-    labels = _at_last(study, column) if is_timed else study.visits[column]
+    visits: pd.DataFrame = study.visits
+    labels = _at_last(study, column) if is_timed else visits[column]
     death_label = None if study.death_column else study.death_label
     is_dead = _marked(labels, death_label or [], "death_label")
     had_event = _marked(labels.mask(is_dead), study.event_label, "event_label")
@@ -52,7 +52,7 @@ def study_endpoint(study: Study) -> Endpoint | None:
         story = f"The event was read from '{column}', and its time from '{study.event_time_column}'"
         story += f" less '{study.entry_column}'." if study.entry_column else "."
     else:
-        years, status = _first_marked(study.visits["years"], status, study.table.index)
+        years, status = _first_marked(visits["years"], status, study.table.index)
         story = (
             f"The event was dated to the first visit at which '{column}' showed it. Others were "
             "censored at their last visit with that column."
@@ -66,8 +66,7 @@ def study_endpoint(study: Study) -> Endpoint | None:
         years, status, deaths = _with_deaths(study, years, status)
         story += f" {deaths}"
     read = [column, study.event_time_column, study.death_column, study.death_time_column]
-    has_deaths = bool((status == DEATH).any())
-    return Endpoint(name, years, status, list(filter(None, read)), has_deaths, story)
+    return Endpoint(name, years, status, list(filter(None, read)), story)
 
 
 def _marked(labels: pd.Series, wanted: str | list[str] | None, setting: str) -> np.ndarray:
@@ -103,6 +102,7 @@ def _years(study: Study, column: str) -> pd.Series:
     is_date = list(map(holds_dates, ends))
     if any(is_date) and is_date != [True, True]:
         raise InputError(f"'{column}' and `entry_column` must both be dates, or both be numbers.")
+    unit: str | None
     if any(is_date):
         end, start = (read_times(times, None, study.date_order).values for times in ends)
         years, unit = end - start, "dates"

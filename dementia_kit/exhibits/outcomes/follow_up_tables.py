@@ -1,6 +1,6 @@
 """The follow-up report's tables and figures. Each is left out if it has nothing to show."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -19,14 +19,15 @@ _LIMITS = ["ci_low", "ci_high"]
 _MOST_FIGURES = 3
 
 
-def with_interval(value: float, low: float, high: float, form: Callable[[float], str]) -> str:
+def with_interval(numbers: Iterable[float], form: Callable[[float], str]) -> str:
+    value, low, high = numbers
     if np.isnan(value):
         return MISSING
     return form(value) if np.isnan(low) else f"{form(value)} ({form(low)} to {form(high)})"
 
 
 def _intervals(frame: pd.DataFrame, form: Callable[[float], str]) -> pd.Series:
-    cells = [with_interval(*row, form) for row in frame.astype(float).to_numpy()]
+    cells = [with_interval(row, form) for row in frame.astype(float).to_numpy()]
     return pd.Series(cells, frame.index)
 
 
@@ -98,7 +99,7 @@ def show_risks(report: Report, plan: FollowUp, curves: Callable[..., pd.DataFram
     --------
     >>> show_risks(report, plan, partial(risk_curves, people, time, event, "grouping"))
     """
-    people, event = at_risk(plan), plan.endpoint.name
+    people, event = at_risk(plan), plan.event
     sizes = people[GROUP].value_counts()
     if (people[STATUS] == EVENT).sum() < FEWEST_EVENTS or sizes.max() < SMALLEST_GROUP:
         report.say(f"Too few people reached {event} during the follow-up for a curve of risk.")
@@ -106,13 +107,13 @@ def show_risks(report: Report, plan: FollowUp, curves: Callable[..., pd.DataFram
     # The last few of a group are those whose visits fell late, and their steps mislead.
     fewest = np.ceil(sizes[sizes >= SMALLEST_GROUP] / 10).clip(lower=SMALLEST_GROUP).astype(int)
     end = max(people[TIME][people[GROUP] == name].nlargest(n).min() for name, n in fewest.items())
-    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, end)
+    ticks = np.array(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, end))
     ticks = ticks[(ticks >= 0) & (ticks <= end)]
     drawn = curves(np.union1d(np.linspace(0, end, 200), ticks))
     drawn = drawn[drawn.index.isin(fewest.index, level=GROUP)]
     is_few = drawn["at_risk"] < fewest[drawn.index.get_level_values(GROUP)].to_numpy()
     drawn.loc[is_few, ["risk", *_LIMITS]] = np.nan
-    competing = ", with death as a competing risk" if plan.endpoint.has_deaths else ""
+    competing = ", with death as a competing risk" if plan.has_deaths else ""
     report.figure(
         figures.risk_figure(plan, drawn, ticks, event),
         "Risk over time",
@@ -121,7 +122,7 @@ def show_risks(report: Report, plan: FollowUp, curves: Callable[..., pd.DataFram
         alt=f"A step curve of the risk of {event} for each group, above the numbers at risk.",
     )
     endings = {"At risk": people[TIME] > 0, "Events": people[STATUS] == EVENT}
-    endings |= {"Deaths": people[STATUS] == DEATH} if plan.endpoint.has_deaths else {}
+    endings |= {"Deaths": people[STATUS] == DEATH} if plan.has_deaths else {}
     table = pd.DataFrame(endings).groupby(people[GROUP], observed=True).sum()
     table = table.mask((table > 0) & (table < SMALLEST_GROUP)).rename_axis("Group")
     shown = table.map(lambda n: f"{n:,.0f}" if n >= 0 else f"<{SMALLEST_GROUP}")
@@ -152,7 +153,7 @@ def show_hazards(report: Report, plan: FollowUp, hazards: Mapping[str, TimeToEve
     """
     for key, fit in hazards.items():
         what, _, severity = key.partition(", ")
-        name = plan.endpoint.name if what == "event" else f"death without {plan.endpoint.name}"
+        name = plan.event if what == "event" else f"death without {plan.event}"
         table = fit.coefficients.rename(index=lambda term: plan.name(str(term))).rename_axis("Term")
         drift = [fit.proportional.iloc[0]] * len(fit.effects) + list(fit.proportional.iloc[1:])
         table["p_proportional"] = drift
@@ -167,7 +168,7 @@ def show_hazards(report: Report, plan: FollowUp, hazards: Mapping[str, TimeToEve
             "count for each unit, and intervals are 95%. A check under 0.05 says that the ratio "
             f"changes over time. {' '.join(fit.notes)}"
         ).strip()
-        if not severity:
+        if fit.log_rank and not severity:
             chi2, p = fit.log_rank
             caption += f" Unadjusted log-rank test: χ² = {chi2:.2f}, {p_value(p)}."
         label = {"event": "Hazard ratios", "death": "Hazard of death"}[what]

@@ -107,7 +107,7 @@ def _answer(
         result = f"is highest in {ratios.idxmax()}"
         sentences.append(
             f"{'Without allowing for severity, the' if plan.can_be_tested else 'The'} risk of "
-            f"{plan.endpoint.name} "
+            f"{plan.event} "
             f"{result if hazard.p_val < 0.05 else 'does not clearly differ'}."
         )
     lengths = np.cumsum([len(sentence.split()) for sentence in sentences])
@@ -137,9 +137,9 @@ def _warnings(plan: FollowUp, hazard: TimeToEvent | None) -> Iterator[str]:
             f"The groups' hazard ratios change over time ({p_value(hazard.proportional.iloc[0])}), "
             "so each is an average over this follow-up. Report the risks at set times beside them."
         )
-    if hazard and not plan.endpoint.has_deaths:
+    if hazard and not plan.has_deaths:
         yield (
-            f"No deaths are recorded, so the curves give the risk of {plan.endpoint.name} as if "
+            f"No deaths are recorded, so the curves give the risk of {plan.event} as if "
             "nobody died first. In old people that overstates it."
         )
 
@@ -153,7 +153,7 @@ def _findings(
 ) -> Iterator[str]:
     for outcome, fit in declines.items():
         name, row = fit.effects["p_val"].idxmin(), fit.effects.sort_values("p_val").iloc[0]
-        difference = with_interval(*row[["estimate", "ci_low", "ci_high"]], tables.slope_form(fit))
+        difference = with_interval(row[["estimate", "ci_low", "ci_high"]], tables.slope_form(fit))
         yield (
             f"Change in {plan.study.label(outcome)} {_differs(fit.p_val)}. {name} differs from "
             f"{fit.slopes.index[0]} by {difference} a year."
@@ -163,18 +163,18 @@ def _findings(
     if first := hazards.get("event"):
         name = first.effects["p_val"].idxmin()
         ratios = [
-            with_interval(*fit.effects.loc[name].iloc[:3], tables.ratio)
+            with_interval(fit.effects.loc[name].iloc[:3], tables.ratio)
             for fit in filter(None, [first, hazards.get("event, severity")])
             if name in fit.effects.index and fit.reference == first.reference
         ]
         yield (
-            f"The hazard of {plan.endpoint.name} {_differs(first.p_val)}. {name} against "
+            f"The hazard of {plan.event} {_differs(first.p_val)}. {name} against "
             f"{first.reference} has a ratio of {ratios[0]}"
             + (f", and of {ratios[1]} at equal measured severity." if ratios[1:] else ".")
         )
     for name, gain in gains.items():
         if gain.ci_low > 0:
-            added = with_interval(gain.gain, gain.ci_low, gain.ci_high, tables.tenths)
+            added = with_interval((gain.gain, gain.ci_low, gain.ci_high), tables.tenths)
             doubt = " But a mere slice of severity could add as much, as severity is inexact."
             yield (
                 f"In held-out people, {plan.allowing_for('baseline severity')} explain "
@@ -189,7 +189,11 @@ def _findings(
             f"{listing(idle)}. The data allow a gain of up to {most}."
         )
     sizes = pd.Series() if trials is None else trials["per_arm"].dropna()
-    if len(sizes.drop("Everyone", errors="ignore")) and not plan.saw_the_future:
+    if (
+        trials is not None
+        and len(sizes.keys().difference(["Everyone"]))
+        and not plan.saw_the_future
+    ):
         best = trials.loc[sizes.drop("Everyone", errors="ignore").idxmin()]
         yield (
             f"A trial in {best.name} would need {best['per_arm']:,.0f} people in each arm "
@@ -216,7 +220,7 @@ def _next_steps(
         yield "For decline and trial sizes, set `outcomes` to the tests that were repeated."
     if plan.endpoint is None:
         yield "For time to dementia, set `event_label`, or `event_column` and `event_time_column`."
-    elif not plan.endpoint.has_deaths:
+    elif not plan.has_deaths:
         yield "If deaths are known, set `death_column` and `death_time_column`."
     if not plan.covariates:
         yield "Nothing was allowed for. Set `covariates` to age and sex at least."
@@ -262,7 +266,7 @@ def _methods(
             + " Where an outcome helped to form the groups, its baseline visit was left out."
             * (bool(plan.circular) and not plan.saw_the_future)
         )
-    if has_hazards:
+    if has_hazards and plan.endpoint:
         people, grouped = tables.at_risk(plan), plan.people[groups.notna()]
         n_before = ((grouped[TIME] <= 0) & (grouped[STATUS] == EVENT)).sum()
         yield (
@@ -270,8 +274,8 @@ def _methods(
             f"follow-up ({len(grouped) - len(people) - n_before:,}) were not at risk. The other "
             f"{len(people):,} were followed for a median of {number(people[TIME].median(), 2)} "
             "years. Risks are "
-            + ("Aalen-Johansen estimates" if plan.endpoint.has_deaths else "Kaplan-Meier estimates")
-            + f". Hazard ratios are from {'cause-specific ' * plan.endpoint.has_deaths}Cox models "
+            + ("Aalen-Johansen estimates" if plan.has_deaths else "Kaplan-Meier estimates")
+            + f". Hazard ratios are from {'cause-specific ' * plan.has_deaths}Cox models "
             f"with Efron's ties{adjusted}. Proportional hazards were checked by Grambsch and "
             "Therneau's score test."
         )

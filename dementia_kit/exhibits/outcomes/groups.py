@@ -120,7 +120,7 @@ def _clusters(study: Study, _: str) -> Groups:
 def _staged(study: Study, kind: str) -> Groups:
     from dementia_kit.exhibits.staging import stage_settings
 
-    table, columns, adjusted = _adjusted(study, study.stage_markers)
+    table, columns, adjusted = _adjusted(study, study.stage_markers or ())
     model = kit.SubtypeAndStage(**stage_settings(study)).fit(table, study.is_control)
     placed = model.score_people(table)
     story = f"{adjusted} A subtype-and-stage model of {listing(columns)} supported " + (

@@ -15,6 +15,7 @@ from dementia_kit.exhibits.outcomes.groups import (
     baseline_severity,
     study_groups,
 )
+from dementia_kit.outcomes.events import DEATH
 from dementia_kit.outcomes.slopes import yearly_rates
 from dementia_kit.reading.names import fold
 from dementia_kit.report.wording import listing
@@ -45,6 +46,14 @@ class FollowUp:
         """Those of the study that are analysed."""
         own = [*self.covariates, *self.outcomes, *self.severity, *self.groups.formed_by]
         return [name for name in dict.fromkeys(own) if name != self.study.group_column]
+
+    @property
+    def event(self) -> str:
+        return self.endpoint.name if self.endpoint else ""
+
+    @property
+    def has_deaths(self) -> bool:
+        return self.endpoint is not None and bool((self.endpoint.status == DEATH).any())
 
     @property
     def can_be_tested(self) -> bool:

@@ -83,7 +83,7 @@ def replication_rounds(report: Report, study: Study) -> list[Round]:
         raise InputError("There is nothing to replicate. Set `layers` or `stage_markers`.")
     if study.replication_data:
         return [_second_file(report, study)]
-    if study.site_column is None or study.site.nunique() < 2:
+    if study.site_column is None or study.site is None or study.site.nunique() < 2:
         raise InputError("Set `replication_data` to a second file, or `site_column` to the sites.")
     part = partial(_part, study.is_control)
     return [
