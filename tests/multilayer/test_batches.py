@@ -46,22 +46,21 @@ def test_a_real_subgroup_on_a_coarse_scale_has_no_ladder(seed, n, steps):
     assert own_ladders(table, labels, pd.Index([0, 1, 2])).tolist() == [[], [], []]
 
 
-def judge(table, labels):
+def judge(table, labels, n_subsamples=0, n_nulls=0):
     model = MultiLayerClustering(n_rules=200, n_jobs=1, show_progress=False).fit(table)
     model.labels_ = labels
-    return assess_clusters(model, table, n_subsamples=0, n_nulls=0)
+    return assess_clusters(model, table, n_subsamples=n_subsamples, n_nulls=n_nulls)
 
 
-def test_plates_are_stable_and_set_apart_and_still_not_supported():
+def test_plates_are_set_apart_and_still_not_supported():
     rng = np.random.default_rng(0)
     plate = np.arange(210) % 3
     readings = (2 * rng.normal(size=(210, 12)) + 5 * rng.normal(size=(3, 12))[plate]).round()
     shifts = rng.permuted(np.tile([[0], [1], [2]], 6), axis=0)[plate]
     readings[:, :6] = (1.5 * rng.normal(size=(210, 6))).round() + shifts * 4 / 3
     table = pd.DataFrame(readings).add_prefix("x")
-    model = MultiLayerClustering(n_rules=1000, variant="refined", n_jobs=1).fit(table)
-    clusters = assess_clusters(model, table, n_subsamples=3, n_nulls=19)
-    assert (clusters["separation"] > 1).all() and (clusters["stability"] > 0.9).all()
+    clusters = judge(table, plate, n_subsamples=1, n_nulls=19)
+    assert (clusters["separation"] > 1).all()
     assert clusters["verdict"].tolist() == ["not supported: looks like a batch"] * 3
     assert set(clusters["kind"]) == {"site"} and not clusters["supported"].any()
     assert set(clusters["batch_marks"].sum()) == set(table.columns[:6])

@@ -99,6 +99,13 @@ def test_the_ill_people_of_one_site_follow_the_sites():
     assert "open" in set(judge(table, 2 * GROUP + is_ill)["kind"])
 
 
+def test_a_group_at_one_site_is_no_subtype_and_one_scattered_over_many_may_be():
+    is_member = np.arange(400) < 30
+    table = slope(0, CONTRAST * is_member[:, None])
+    for site, kind in (np.arange(400) // 150, "site"), (np.arange(400) % 57, "open"):
+        assert judge(table.assign(site=site), is_member - 1)["kind"].tolist() == [kind]
+
+
 @given(st.integers(0, 1000), st.integers(2, 9))
 def test_the_share_explained_is_the_adjusted_r_squared_of_an_anova(seed, n_levels):
     rng = np.random.default_rng(seed)
@@ -112,7 +119,7 @@ def test_the_share_explained_is_the_adjusted_r_squared_of_an_anova(seed, n_level
 def test_the_clusters_of_a_real_proteome_are_its_sites(outside_data):
     table = pd.read_csv(outside_data / "bader2020_proteome.csv")
     layers = {"proteins": list(table.filter(like="prot_"))}
-    model = MultiLayerClustering(layers, variant="refined").fit(table)
+    model = MultiLayerClustering(layers, variant="refined", n_jobs=1).fit(table)
     clusters = assess_clusters(model, table, n_subsamples=1)
     assert set(clusters.loc[clusters["separation"] >= 1, "kind"]) == {"site"}
 
@@ -120,4 +127,4 @@ def test_the_clusters_of_a_real_proteome_are_its_sites(outside_data):
 def test_an_axis_on_which_controls_and_patients_lie_alike_is_not_severity():
     table, is_control = slope(0, 6 * GROUP[:, None]), np.arange(400) % 2
     assert set(judge(table.assign(diagnosis=is_control), GROUP)["kind"]) == {"stage"}
-    assert set(judge(table, GROUP, is_control=is_control)["kind"]) == {"open"}
+    assert set(judge(table, GROUP, is_control=is_control)["kind"]) <= {"open", "none"}

@@ -13,7 +13,8 @@ from dementia_kit.multilayer.prediction import MIN_CLUSTER
 
 SAME_SPLIT = 0.6  # the share of the variance in membership that a column has to explain
 _KEPT_DEPTH = 0.5  # of a valley, once the sites' means are taken out
-_UNEVEN = 0.25  # a cluster that is spread over the sites more evenly than this is not their doing
+_UNEVEN = 0.2  # a cluster that is spread over the sites more evenly than this is not their doing
+_CONFINED = 0.4  # as when it comes wholly from one of two equal sites
 _LEAST_LINK = 0.05  # the share of the main axis that being a control explains, if it is severity
 _FEWEST_TO_TELL = 0.2  # of the cohort
 
@@ -38,10 +39,15 @@ def explain(
         # Part of a group shares the whole group's valley, so it is judged as the whole would be.
         group = beyond if is_apart else labels == cluster
         for name, codes in known.site.items():
-            if explained(group, codes) >= SAME_SPLIT or (
-                is_apart
-                and _unevenness(group, codes) >= _UNEVEN
-                and within[name].valley(labels, cluster).depth < _KEPT_DEPTH * depth
+            uneven = _unevenness(group, codes)
+            if (
+                explained(group, codes) >= SAME_SPLIT
+                or uneven >= _CONFINED
+                or (
+                    is_apart
+                    and uneven >= _UNEVEN
+                    and within[name].valley(labels, cluster).depth < _KEPT_DEPTH * depth
+                )
             ):
                 return depth, "site", name
         if is_made_by_marks(people, labels, cluster, marks[cluster]):
@@ -79,6 +85,10 @@ def _may_be_severity(main_axis: np.ndarray, is_control: pd.Series | None) -> boo
 
 
 def _unevenness(group: np.ndarray, codes: pd.Series) -> float:
-    """The share of the group that would have to move for it to be spread like the cohort."""
+    """The share of the group that is at the wrong site to be like the cohort, beyond chance."""
+    if not group.any():
+        return 0.0
     inside, overall = (part.value_counts(normalize=True) for part in (codes[group], codes))
-    return inside.sub(overall, fill_value=0).abs().sum() / 2
+    moved = inside.sub(overall, fill_value=0).abs().sum() / 2
+    by_chance = np.minimum(overall, np.sqrt(overall * (1 - overall) / (2 * np.pi * group.sum())))
+    return (moved - by_chance.sum()) / max(1 - by_chance.sum(), _CONFINED)

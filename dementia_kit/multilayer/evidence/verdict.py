@@ -252,7 +252,8 @@ def _method(
         and f"Each cluster was checked against {listing(named)}, and was taken to repeat a "
         f"variable that explained {SAME_SPLIT:.0%} of the variance in who belonged.",
         len(known.site.columns)
-        and "It also followed the sites if taking out their means halved its separation.",
+        and "It also followed the sites if it was largely confined to some, or if it was uneven "
+        "among them and taking out their means halved its separation.",
         "A cluster was a stage if, on the attributes as a whole, it lay between the people just "
         "milder and just worse on the first principal component, and a batch if it depended on "
         f"{FEWEST_LADDERS} or more attributes in which it had exact values of its own.",
