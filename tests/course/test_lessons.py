@@ -100,7 +100,7 @@ assert sizes.min(axis=None) > 50
 assert again.loc["Same routes", "replicated"].all()
 assert not again.loc["One other route", "replicated"].any()
 assert real["overlap"].min() > 0.5 and not real["replicated"].any()
-assert (real["overlap"] - real["chance"]).max() < 0.15
+assert real["p_value"].min() > 0.05
 """,
 }
 EXHIBITS_OF_REAL_DATA = {"1": 2, "2": 2, "3": 6, "4": 1, "5": 2, "6": 1, "7": 1, "8": 1}

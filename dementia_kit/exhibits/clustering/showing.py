@@ -181,19 +181,11 @@ class ClusterExhibits:
             )
 
     def telling_pair(self, profiles: pd.DataFrame) -> list[str]:
-        """Two fine, well-filled columns that part the clusters, from two layers if possible."""
-        columns = profiles.assign(size=profiles["effect"].abs())
-        columns = columns.sort_values("size", ascending=False, kind="stable")
-        columns = columns.drop_duplicates("column").set_index("column")
-        values = self.table[columns.index].select_dtypes("number")
-        n_values = values.nunique()
-        faults = {"sparse": values.isna().mean().round(1), "coarse": n_values <= 25}
-        ranked = pd.DataFrame(faults)[n_values > SMALLEST_GROUP].join(columns["layer"])
-        ranked = ranked.assign(sparse=ranked["sparse"].clip(lower=0.1))
-        ranked = ranked.sort_values(["sparse", "coarse"], kind="stable")
-        ranked["layer"] = ranked["layer"].duplicated()
-        pair = ranked.sort_values(["sparse", "coarse", "layer"], kind="stable").index[:2]
-        return list(pair) if len(pair) == 2 else []
+        """The two columns that part the clusters most, of those finely and widely measured."""
+        values = self.table[_widest(profiles)].select_dtypes("number")
+        values = values.loc[:, values.nunique() > SMALLEST_GROUP]
+        faults = 2 * (values.isna().mean() > 0.1) + (values.nunique() <= 25)
+        return list(faults.sort_values(kind="stable").index[:2]) if len(faults) > 1 else []
 
     def scatter(self, axes: Axes, x: pd.Series, y: pd.Series) -> str:
         """Draw people and their clusters' means. Gives the sentences on who is and is not drawn."""
@@ -266,8 +258,7 @@ class ClusterExhibits:
         """What each kind of cluster is, who is in each subtype, and what was left out."""
         findings = text.kind_findings(self.clusters, self.study)
         if len(profiles):
-            widest = profiles.sort_values("effect", key=abs, ascending=False)["column"].unique()[:3]
-            findings.append(f"The clusters differ most in {self._listed(widest)}.")
+            findings.append(f"The clusters differ most in {self._listed(_widest(profiles)[:3])}.")
         best = _strongest(links)
         best = best.assign(variable=self._named(best))
         subtypes = self.clusters[self.clusters["supported"]].join(rules, how="inner")
@@ -339,6 +330,10 @@ class ClusterExhibits:
 
     def _listed(self, columns: Iterable[object]) -> str:
         return listing(sorted(self.study.label(str(name), unit=False) for name in columns))
+
+
+def _widest(profiles: pd.DataFrame) -> list[str]:
+    return list(profiles.sort_values("effect", key=abs, ascending=False)["column"].unique())
 
 
 def _strongest(links: pd.DataFrame) -> pd.DataFrame:
