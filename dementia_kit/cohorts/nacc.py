@@ -25,7 +25,7 @@ _CODES = {
     "NACCGDS": [88],
     "BPSYS|BPDIAS": [777, 888],
     "CDRSUM|CDRGLOB": [99],
-    "NACCAGEB?|NACCFDYS|NACCDAYS|NACCVNUM|NACCDIED": [],
+    "NACCAGEB?|NACCFDYS|NACCDAYS|NACCVNUM|NACCDIED|FORMVER": [],
 }
 _LABELS = {
     "NACCUDSD": {1: "Normal", 2: "Impaired, not MCI", 3: "MCI", 4: "Dementia", 8: "Other"},

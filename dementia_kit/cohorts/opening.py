@@ -102,6 +102,8 @@ def as_known(cohort: Cohort, study: str) -> Cohort:
     """With those of the study's usual settings that its columns allow."""
     counts = cohort.table.select_dtypes(["number", "category"]).count()
     enough = min(_FEWEST_VALUES, len(cohort.table))
+    # NACC changed its tests in 2015, and a layer of both sets would sort people by their era.
+    enough = max(enough, len(cohort.table) * 2 // 3 if study == "NACC" else 0)
     measured = {fold(name) for name, count in counts.items() if count >= enough}
     measured -= {"abeta"} if "abeta42" in measured else set()  # never two assays of one thing
     usual = {name: _pruned(value, measured) for name, value in _KNOWN[study][1].items()}
