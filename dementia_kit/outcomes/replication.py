@@ -94,7 +94,7 @@ def replicate(
     names = carried.dropna().unique() if model.profiles_ is None else model.profiles_.index
     names = pd.Index(sorted(map(spelling, names), key=int), name=carried.name)
     if not len(names):
-        raise CannotAnswer("The model has no group of five or more to replicate.")
+        return pd.DataFrame({"size": 0, "replicated": False, "verdict": ""}, names)
     found = pd.DataFrame({"size": carried.value_counts().reindex(names, fill_value=0)})
     found["share"] = found["size"] / len(people)
     match = shared.idxmax(axis=1).reindex(names) if shared.size else pd.Series(None, names)

@@ -52,9 +52,16 @@ def test_another_profile_is_not_taken_for_it(frontal, monkeypatch):
 
 def test_cases_and_controls_are_only_bands_of_severity():
     design = NO_SUBTYPE["case_control"](0, 600)
-    found = replicate(clustering(design).fit(design.table[:300]), design.table[300:], **QUICK)
+    model = MultiLayerClustering(design.layers, n_rules=2000, rule_width=0.4, n_jobs=1)
+    found = replicate(model.fit(design.table[:300]), design.table[300:], **QUICK)
     assert not found["replicated"].any()
     assert "not replicated: only a band of severity" in set(found["verdict"])
+
+
+def test_a_model_without_clusters_gives_no_rows():
+    design = NO_SUBTYPE["memory_clinic"](0, 200)
+    found = replicate(clustering(design).fit(design.table[:100]), design.table[100:])
+    assert found["replicated"].tolist() == []
 
 
 def test_a_new_site_is_adjusted_on_its_own_controls():

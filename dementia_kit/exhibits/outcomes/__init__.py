@@ -9,7 +9,11 @@ from dementia_kit.exhibits.outcomes.follow_up_tables import (
 )
 from dementia_kit.exhibits.outcomes.follow_up_text import conclude_follow_up, or_say_why
 from dementia_kit.exhibits.outcomes.plan import plan_follow_up
-from dementia_kit.exhibits.outcomes.replication import conclude_replication, show_replication
+from dementia_kit.exhibits.outcomes.replication import (
+    conclude_replication,
+    judge_replication,
+    show_replication,
+)
 from dementia_kit.exhibits.outcomes.rounds import replication_rounds
 from dementia_kit.outcomes.events import risk_curves
 from dementia_kit.outcomes.trials import trials_by_group
@@ -17,6 +21,7 @@ from dementia_kit.outcomes.trials import trials_by_group
 __all__ = [
     "conclude_follow_up",
     "conclude_replication",
+    "judge_replication",
     "or_say_why",
     "plan_follow_up",
     "replication_rounds",

@@ -77,9 +77,9 @@ def risk_figure(plan: FollowUp, curves: pd.DataFrame, ticks: np.ndarray, event: 
 
 
 def _colour(plan: FollowUp, name: object) -> str:
-    """Clusters keep the colours of their own report."""
+    """A group keeps the colour that it has in its own report."""
     if name in ("Everyone else", "Other"):
         return theme.GREY
-    place = plan.people[GROUP].cat.categories.get_loc(name)
+    place = plan.groups.order.index(name)
     place = int(str(name).split()[-1]) if plan.groups.noun == "clusters" else place
     return theme.COLOURS[place % len(theme.COLOURS)]

@@ -39,6 +39,7 @@ class Groups:
     formed_by: pd.DataFrame  # the baseline measures that made them, as the method saw them
     story: str
     is_fallback: bool = False
+    order: tuple[object, ...] = ()  # every label, before the rare ones were pooled
 
 
 def study_groups(study: Study, endpoint: Endpoint | None) -> Groups:
@@ -54,13 +55,13 @@ def study_groups(study: Study, endpoint: Endpoint | None) -> Groups:
         groups = by_kind.get(kind, _quadrants)(study, kind)
     if groups.labels is None:
         groups = _strata(study, groups, endpoint)
-    labels = pool_rare(groups.labels)
+    labels = pool_rare(every := pd.Series(groups.labels))
     if not 2 <= (n_groups := len(labels.cat.categories)) <= _MOST_SHOWN:
         raise InputError(
             f"The {groups.noun} make {count(n_groups, 'group')} of five or more people, and a "
             f"report compares 2 to {_MOST_SHOWN}. Choose another `group_by` or `group_column`."
         )
-    return replace(groups, labels=labels)
+    return replace(groups, labels=labels, order=tuple(every.cat.categories))
 
 
 def _kind(study: Study) -> str:

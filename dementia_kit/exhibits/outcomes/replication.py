@@ -29,6 +29,7 @@ _SHOWN = {
     "p_value": "p",
     "verdict": "Verdict",
 }
+_VERDICT_COLUMNS = ["Share", "In the first cohort", "Tried in", "Showed in", "Verdict"]
 _CHANCE = ["chance_share", "chance_overlap", "sharpness", "chance_sharpness"]
 
 
@@ -68,6 +69,7 @@ def show_replication(
             continue
         table = groups.drop(columns=groups.filter(like=rules.PROFILE).columns)
         shown = table[list(_SHOWN)].rename(columns=_SHOWN)
+        shown = shown[shown["Verdict"] != _LOST]
         shown["Verdict"] = shown["Verdict"].str.removeprefix("not replicated: ")
         formats = dict.fromkeys(["Overlap", "Band", "Likeness"], "{:.2f}")
         report.table(
@@ -76,7 +78,9 @@ def show_replication(
             "Overlap is the Jaccard index of the carried and the fresh group. It must reach "
             f"{rules.LEAST_OVERLAP}, and clearly beat that of the best band of severity. Likeness "
             f"correlates the profiles, and must reach {rules.LEAST_LIKENESS}. The p-value tests "
-            "sharpness against null cohorts. The CSV has what chance gives for each.",
+            "sharpness against null cohorts. The CSV has what chance gives for each."
+            + " A group that the other sites do not have is not listed."
+            * (len(shown) < len(table)),
             shown=shown,
             formats=formats | dict.fromkeys(shown.columns[:2], "{:.0%}"),
         )
@@ -105,7 +109,8 @@ def _profiles(model: Adjusted) -> pd.DataFrame:
 
 
 def _profile_figure(study: Study, kind: str, original: pd.DataFrame, found: pd.DataFrame) -> Figure:
-    original = original.head(_MOST_PANELS)
+    is_drawn = found.filter(like=rules.PROFILE).notna().any(axis=1).groupby("Group").any()
+    original = original[is_drawn[f"{kind} " + original.index].to_numpy()].head(_MOST_PANELS)
     measures = original.columns[
         original.columns.isin(original.abs().max().nlargest(_MOST_MEASURES).index)
     ]
@@ -116,10 +121,8 @@ def _profile_figure(study: Study, kind: str, original: pd.DataFrame, found: pd.D
         n_rows, n_columns, height=height, sharex=True, sharey=True, squeeze=False
     )
     cohorts = found.index.unique("Cohort")
-    for place, (axes, (name, profile)) in enumerate(
-        zip(grid.flat, original.iterrows(), strict=False)
-    ):
-        colour = theme.COLOURS[place % len(theme.COLOURS)]
+    for axes, (name, profile) in zip(grid.flat, original.iterrows(), strict=False):
+        colour = theme.COLOURS[(int(name) - (kind == "Subtype")) % len(theme.COLOURS)]
         axes.axvline(0, color=theme.LIGHT_GREY, lw=1)
         axes.plot(profile[measures], places, color=colour, lw=2)
         for cohort, row in found.loc[f"{kind} {name}"].iterrows():
@@ -140,14 +143,14 @@ def _profile_figure(study: Study, kind: str, original: pd.DataFrame, found: pd.D
     return figure
 
 
-def conclude_replication(
+def judge_replication(
     report: Report,
     study: Study,
     models: Mapping[str, Adjusted],
     found: pd.DataFrame,
     clusters: pd.DataFrame | None = None,
-) -> None:
-    """Give each group its verdict, and write the answer, findings, next steps and methods.
+) -> pd.DataFrame:
+    """Show each group's verdict over all the cohorts, and give that table.
 
     Parameters
     ----------
@@ -157,7 +160,7 @@ def conclude_replication(
 
     Examples
     --------
-    >>> conclude_replication(report, study, models, found, clusters)
+    >>> verdicts = judge_replication(report, study, models, found, clusters)
     """
     rows = {}
     for kind, model in models.items():
@@ -181,13 +184,37 @@ def conclude_replication(
     if len(verdicts):
         caption = "A group is replicated if it showed again in more than half of the cohorts tried."
         report.table(verdicts, "Verdicts", caption, formats={"Share": "{:.0%}"})
+    return verdicts
+
+
+def conclude_replication(
+    report: Report,
+    study: Study,
+    models: Mapping[str, Adjusted],
+    found: pd.DataFrame,
+    verdicts: pd.DataFrame,
+) -> None:
+    """Write the answer, findings, next steps and methods.
+
+    Parameters
+    ----------
+    report, study, models, found : as for `judge_replication`.
+    verdicts : what that gave.
+
+    Examples
+    --------
+    >>> conclude_replication(report, study, models, found, verdicts)
+    """
     report.answer(_answer(study, verdicts))
-    report.findings(_findings(study, verdicts, found))
+    empty = [kind for kind, model in models.items() if not len(_profiles(model))]
+    report.findings(
+        [
+            *(f"No {kind.lower()} was found in the whole cohort." for kind in empty),
+            *_findings(study, verdicts, found),
+        ]
+    )
     report.next_steps(_next_steps(study, verdicts))
     report.methods("\n\n".join(filter(None, _methods(study, models))))
-
-
-_VERDICT_COLUMNS = ["Share", "In the first cohort", "Tried in", "Showed in", "Verdict"]
 
 
 def _answer(study: Study, verdicts: pd.DataFrame) -> str:
@@ -206,11 +233,15 @@ def _answer(study: Study, verdicts: pd.DataFrame) -> str:
         answer += f" {count(n_mixed, 'group')} did so at some sites only."
     if len(weak := verdicts.index[is_again & (verdicts["In the first cohort"] != "supported")]):
         answer += f" Though replicated, {listing(weak, 3)} lacked support as a subtype at first."
+    if not is_again.any() and not (verdicts["In the first cohort"] == "supported").any():
+        answer += " Nor did the whole cohort support any subtype beyond severity."
     return answer
 
 
 def _findings(study: Study, verdicts: pd.DataFrame, found: pd.DataFrame) -> Iterator[str]:
-    for name, own in found.groupby("Group"):
+    is_weak = (verdicts["Showed in"] == 0) & (verdicts["In the first cohort"] != "supported")
+    weak = verdicts.index[is_weak & (is_weak.sum() > 1)]
+    for name, own in found[~found["Group"].isin(weak)].groupby("Group"):
         passed, failed = own[own["replicated"]], own[~own["replicated"]]
         sentence = f"{name}, {percent(verdicts.loc[name, 'Share'])} of the people, "
         if len(passed):
@@ -224,6 +255,10 @@ def _findings(study: Study, verdicts: pd.DataFrame, found: pd.DataFrame) -> Iter
         for reason, cohorts in failed.groupby("verdict")["Cohort"]:
             sentence += f" {listing(cohorts)}: {reason.removeprefix('not replicated: ')}."
         yield sentence
+    if len(weak):
+        yield f"{listing(weak)} lacked support at first, and did not show again."
+    if len(found) and not study.replication_data:
+        yield f"Fresh fits were possible in {listing(found['Cohort'].unique())}."
 
 
 def _next_steps(study: Study, verdicts: pd.DataFrame) -> Iterator[str]:
