@@ -17,6 +17,7 @@ _P_COLUMN = re.compile(r"p([-_ ]val(ue)?)?", re.IGNORECASE)
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r"[+-]\d*\.?\d+([eE][+-]?\d+)?%?")
 _LONGEST_UNWRAPPED, _WIDEST_ON_A_PHONE = 28, 42  # characters
+_LONGEST_PLAIN = 17  # a longer number has an interval
 _MOST_CARDS_OF_NUMBERS = 8
 
 
@@ -30,7 +31,7 @@ def to_html(frame: pd.DataFrame, formats: Formats | None = None) -> str:
         "<tr>" + "".join(map(_cell, row, kinds, names)) + "</tr>"
         for row in zip(*columns, strict=True)
     )
-    layout = _layout_on_a_phone(names, columns, kinds)
+    layout = _layout_on_a_phone(names, columns, max(1, flat.shape[1] - frame.shape[1]))
     return (
         f'<div class="scroll" style="overflow-x:auto"><table class="{layout}">'
         f"<thead>{_header(flat.columns, kinds)}</thead><tbody>{body}</tbody></table></div>"
@@ -49,12 +50,15 @@ def to_csv(frame: pd.DataFrame, *, simulated: bool = False) -> bytes:
     return flat.to_csv(index=False).encode("utf-8-sig")
 
 
-def _layout_on_a_phone(names: list[str], columns: list[list[str]], kinds: list[str]) -> str:
-    """A wide table becomes a card for each row, unless it is a long one of numbers to compare."""
+def _layout_on_a_phone(names: list[str], columns: list[list[str]], n_labels: int) -> str:
+    """A wide table becomes a card for each row, unless its numbers are to be read down."""
     texts = ([*name.split(), *cells] for name, cells in zip(names, columns, strict=True))
     width = sum(max(map(len, column), default=0) + 2 for column in texts)
-    is_long = any(len(cells) > _MOST_CARDS_OF_NUMBERS for cells in columns)
-    is_for_comparing = is_long and set(kinds[1:]) <= {"number"}
+    is_for_comparing = all(
+        _kind(cells) == "number"
+        and (len(cells) > _MOST_CARDS_OF_NUMBERS or all(len(it) <= _LONGEST_PLAIN for it in cells))
+        for cells in columns[n_labels:]
+    )
     return "grid" if width <= _WIDEST_ON_A_PHONE or is_for_comparing else "cards"
 
 

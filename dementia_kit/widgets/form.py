@@ -121,11 +121,7 @@ class StudyForm(WithStill):
                 said.append(line.strip())
                 self.outcome.tell(f"Working: {said[-1]}")
         if pages := [it[1] for line in said if (it := re.fullmatch(r"Wrote (.*) in \d+ s", line))]:
-            links = "".join(
-                f'<li><a href="{quote(page.as_posix())}">{escape(page.name)}</a></li>'
-                for page in map(Path, [f"{out}/index.html", *pages])
-            )
-            shown = {"text/html": f"<ul>{links}</ul>"}
+            shown = {"text/html": _links(pages, self._folder / out)}
             self._links.outputs = ({"output_type": "display_data", "data": shown, "metadata": {}},)
         notes = [line for line in said if line.startswith(("Error:", "Note:", "Stopped"))]
         if process.returncode:
@@ -236,6 +232,21 @@ def _guarded(action: Callable[[], None], message: Message) -> Callable[[Any], No
             message.tell("Stopped.")
 
     return run
+
+
+def _links(pages: list[str], folder: Path) -> str:
+    items = []
+    for page in map(Path, pages):
+        word = Path(page.with_suffix(""), f"{page.stem}.docx")
+        link = f' · <a href="{quote(word.as_posix())}" download="{escape(word.name)}">Word file</a>'
+        items.append(
+            f'<li><a href="{quote(page.as_posix())}">{escape(page.name)}</a>'
+            f"{link * (folder / page.stem / word.name).exists()}</li>"
+        )
+    return (
+        f"<ul>{''.join(items)}</ul><p>JupyterLab does not follow a report's links to other files. "
+        f"For those, open <code>{escape(str(folder / 'index.html'))}</code> in your browser.</p>"
+    )
 
 
 def _may_be_data(path: Path) -> bool:

@@ -101,10 +101,15 @@ def test_from_a_spreadsheet_to_a_report_without_typing_python(browser, start_lab
         expect(tab.get_by_role("button", name=f"{marker} ✕", exact=True)).to_be_visible()
     tab.get_by_role("button", name="Make the reports").click()
     expect(tab.get_by_role("status").last).to_contain_text("Done.")
+    with tab.expect_download() as download:
+        tab.get_by_role("link", name="Word file").click()
+    assert download.value.path().read_bytes().startswith(b"PK")
     tab.get_by_role("link", name="unm_double_dichotomy.html").click()
     page = tab.frame_locator(".jp-HTMLViewer iframe")
     expect(page.locator(".answer")).to_be_visible()
     expect(page.locator("#data")).to_contain_text("clinic.xlsx. 90 people")
+    page.locator("nav li a").last.click()
+    expect(page.locator("h2:target")).to_be_in_viewport()
 
     tab.locator(".lm-DockPanel-tabBar").get_by_text("start_here.ipynb").click()
     choose("File", "Save Notebook")
