@@ -26,8 +26,7 @@ from dementia_kit.staging.mixture import Mixture, People, positions
 from dementia_kit.staging.number import weigh_numbers
 from dementia_kit.staging.orders import Shape
 from dementia_kit.staging.placing import place
-from dementia_kit.staging.sampler import sample
-from dementia_kit.staging.search import best_model
+from dementia_kit.staging.search import best_model, with_draws
 from dementia_kit.stats.columns import as_table, control_mask
 from dementia_kit.stats.ranges import Ranges
 from dementia_kit.stats.thinning import evenly
@@ -139,7 +138,7 @@ class SubtypeAndStage(Savable, BaseEstimator):
             model = best_model(
                 untrained, some, everyone, n_subtypes or 1, self.n_starts, seed, workers
             )
-            draws = sample(model, everyone, self.n_steps, np.random.default_rng(seed), workers)
+            model, draws = with_draws(model, everyone, self.n_steps, seed, workers)
             self.log_likelihood_ = model.log_likelihood(everyone)
         self.scale_, self.ranges_, self.verdicts_ = scale, ranges, None
         self.evidence_, self.places_ = evidence, places

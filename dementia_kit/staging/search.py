@@ -7,12 +7,13 @@ from itertools import product
 import numpy as np
 
 from dementia_kit.staging.mixture import Mixture, People
-from dementia_kit.staging.sampler import redrawn
+from dementia_kit.staging.sampler import redrawn, sample
 from dementia_kit.stats.workers import Workers
 
 _SHORT_CLIMB = 8
 _STRIDE, _MOST_STRIDES = 4, 15  # a long climb looks at its gain after each stride of steps
 _SETTLED = 0.1  # a gain in log-likelihood too small to go on for
+_HIGHER = 2.0  # and one that shows another peak
 _STARTS_PER_FINALIST = 4
 _LEG = 10  # sweeps of the sampler, between steps that relearn the rest
 _SHORT_WALK, _LONG_WALK = 4, 10  # in such legs
@@ -42,6 +43,23 @@ def best_model(
         model = likeliest([model, *finished], some)
     if len(everyone) > len(some):
         model = polished(climbed(model, everyone), everyone)
+    return _largest_first(model)
+
+
+def with_draws(
+    model: Mixture, people: People, n_steps: int, seed: int, workers: Workers
+) -> tuple[Mixture, list[Mixture]]:
+    """The model and draws around it. If the sampler comes on a higher peak, both move there."""
+    random = np.random.default_rng(seed)
+    draws = sample(model, people, n_steps, random, workers)
+    other = climbed(draws[-1], people)
+    if other.log_likelihood(people) > model.log_likelihood(people) + _HIGHER:
+        model = _largest_first(polished(other, people))
+        draws = sample(model, people, n_steps, random, workers)
+    return model, draws
+
+
+def _largest_first(model: Mixture) -> Mixture:
     by_size = np.argsort(-model.shares, kind="stable")
     return model.with_orders(model.orders[by_size], model.shares[by_size])
 

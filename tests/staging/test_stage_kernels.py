@@ -12,7 +12,7 @@ from scipy.stats import multivariate_normal
 
 from dementia_kit.staging.mixture import Mixture, People
 from dementia_kit.staging.sampler import sample
-from dementia_kit.staging.search import best_model
+from dementia_kit.staging.search import best_model, with_draws
 from dementia_kit.stats.workers import Workers
 
 ALONE = Workers(1, show_progress=False)
@@ -161,3 +161,10 @@ def test_the_search_finds_the_best_of_all_orders(seed):
     people = People(z)
     found = best_model(model, people, people, 1, 3, seed, ALONE)
     assert found.log_likelihood(people) == pytest.approx(every_order(model, z)[1].sum(axis=1).max())
+
+
+def test_a_higher_peak_that_the_sampler_finds_is_kept():
+    truth, z = toy(0, n=200, n_subtypes=1, is_refined=False)
+    people, backwards = People(z), truth.with_orders(truth.orders[:, ::-1].copy())
+    model, _ = with_draws(backwards, people, 1000, 0, ALONE)
+    assert model.log_likelihood(people) >= truth.log_likelihood(people) - 1e-6
