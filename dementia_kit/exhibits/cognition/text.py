@@ -87,7 +87,7 @@ def summarise_cognition(
 def _specificity(found: pd.DataFrame, are_linked: bool) -> tuple[str, str, str]:
     """For the answer, the findings and the methods."""
     if found.empty:
-        return "Whether that is specific to one kind of loss could not be tested.", "", ""
+        return "Whether a link is specific to one kind of loss could not be tested.", "", ""
     row = found.xs("spearman", level="method").iloc[0]
     if "estimate" in row:
         p, is_towards_own = row["p_val"], row["estimate"] > 0
