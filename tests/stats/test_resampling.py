@@ -38,7 +38,7 @@ def client():
 @pytest.fixture(scope="module")
 def gather():
     table, layers, _ = Design(400, (6, 10), shift=2, missing=True, nominal=True).draw(0)
-    model = MultiLayerClustering(layers, n_rules=2000, show_progress=False).fit(table)
+    model = MultiLayerClustering(layers, variant="refined", show_progress=False).fit(table)
     local = gather_evidence(model, table, n_nulls=19)
     assert local.clusters["supported"].any()
 
