@@ -80,7 +80,7 @@ def time_to_event(
         counts = counts[groups[is_used].value_counts() > 0]
         few = counts[counts < _FEWEST_IN_GROUP]
         notes = [
-            f"{name} had {'too few' if n else 'no'} events, so it has no hazard ratio."
+            f"With {'too few' if n else 'no'} events, {name} has no hazard ratio."
             for name, n in few.items()
         ]
         if notes and len(counts) - len(few) < 2:

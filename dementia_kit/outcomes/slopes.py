@@ -81,7 +81,7 @@ def decline(
     groups = None if by is None else as_groups(column(people, by))
     if groups is not None:
         few = groups.categories[groups[is_followed].value_counts() < FEWEST_FOLLOWED / 2]
-        notes = [f"{name} has too few people with repeated {outcome} for a slope." for name in few]
+        notes = [f"Too few in {name} have repeated {outcome} for a slope." for name in few]
         if notes and len(groups.categories) - len(few) < 2:
             raise CannotAnswer(" ".join(notes))
         is_used &= ~groups.isin(few)

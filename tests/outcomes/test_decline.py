@@ -62,7 +62,7 @@ def test_robust_intervals_cover_for_a_small_group_that_varies_more():
         (lambda v: v.assign(mmse=v["age"] - v["years"]), "could not be fitted"),
         (lambda v: v.assign(group="a"), "the same 'group'"),
         (lambda v: v.assign(sex=v["group"]), "already hold 'group'"),
-        (lambda v: v[(v["group"] == "0") | (v["years"] == 0)], "1 has too few people"),
+        (lambda v: v[(v["group"] == "0") | (v["years"] == 0)], "Too few in 1 have"),
     ],
 )
 def test_data_that_cannot_answer_get_a_sentence(clinic, change, said):
@@ -74,7 +74,7 @@ def test_a_small_group_is_named_and_the_others_go_on(clinic):
     visits = clinic[1].assign(group=lambda v: v["group"].mask(v.index < 3, "2"), one=1)
     fit = decline(visits, "mmse", "group", ["one"])
     assert list(fit.coefficients.index) == ["1"]
-    assert fit.notes == ["2 has too few people with repeated mmse for a slope."]
+    assert fit.notes == ["Too few in 2 have repeated mmse for a slope."]
 
 
 def test_a_rate_is_a_persons_own_line_if_it_spans_a_year(clinic):

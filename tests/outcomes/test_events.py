@@ -102,8 +102,8 @@ def test_a_group_without_events_gets_a_sentence_and_no_number():
     table = cohort(0).assign(event=lambda t: t["event"].mask(t["group"] == "a", 0))
     fit = time_to_event(table, "time", "event", "group")
     assert (fit.reference, list(fit.effects.index)) == ("b", ["c"])
-    assert fit.notes == ["a had no events, so it has no hazard ratio."]
-    with pytest.raises(CannotAnswer, match="a had no events"):
+    assert fit.notes == ["With no events, a has no hazard ratio."]
+    with pytest.raises(CannotAnswer, match="no events, a has"):
         time_to_event(table[table["group"] != "b"], "time", "event", "group")
 
 

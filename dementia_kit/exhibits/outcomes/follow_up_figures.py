@@ -62,7 +62,7 @@ def risk_figure(plan: FollowUp, curves: pd.DataFrame, ticks: np.ndarray, event: 
         for time, n in curve.loc[ticks, "at_risk"].items():
             text = f"{n:,.0f}" if not 0 < n < SMALLEST_GROUP else f"<{SMALLEST_GROUP}"
             counts.text(time, row, text, ha="center", va="center", size=9)
-    axes.set(ylabel=f"Risk of {event}", xlabel="Years since baseline", ylim=(0, None))
+    axes.set(ylabel=f"Risk of {event}", xlabel="Years since baseline", ylim=(-0.005, None))
     margin = 0.07 * curves.index.get_level_values("time").max()
     axes.set(xticks=ticks, xlim=(-margin, margin / 0.07 + margin / 2))
     axes.tick_params(labelbottom=True)

@@ -31,10 +31,11 @@ def _intervals(frame: pd.DataFrame, form: Callable[[float], str]) -> pd.Series:
     return pd.Series(cells, frame.index)
 
 
-def slope_form(fit: Decline) -> Callable[[float], str]:
-    """As many decimals as the errors warrant."""
-    decimals = int(np.clip(1 - np.floor(np.log10(2 * fit.slopes["se"].median())), 0, 6))
-    return lambda value: f"{value:z,.{decimals}f}".replace("-", "−")
+def slope_cell(row: pd.Series) -> str:
+    """An estimate and its interval, with as many decimals as its error warrants."""
+    decimals = int(np.clip(1 - np.floor(np.log10(2 * row["se"] + 1e-12)), 0, 9))
+    limits = row[["estimate", *_LIMITS]]
+    return with_interval(limits, f"{{:z,.{decimals}f}}".format).replace("-", "−")
 
 
 def ratio(value: float) -> str:
@@ -58,7 +59,7 @@ def show_decline(report: Report, plan: FollowUp, declines: Mapping[str, Decline]
     >>> show_decline(report, plan, {"MMSE": decline(plan.visits, "MMSE", "grouping")})
     """
     for place, (outcome, fit) in enumerate(declines.items()):
-        name, form = plan.name(outcome), slope_form(fit)
+        name = plan.name(outcome)
         if place < _MOST_FIGURES:
             report.figure(
                 figures.decline_figure(plan, outcome, fit),
@@ -68,14 +69,16 @@ def show_decline(report: Report, plan: FollowUp, declines: Mapping[str, Decline]
                 alt=f"For each group, people's {name} over the years, under a fitted line.",
             )
         both = pd.concat([fit.slopes, fit.coefficients.add_prefix("difference_")], axis=1)
-        both = both.rename(index=lambda term: plan.name(str(term))).rename_axis("Term")
-        differences = both[[f"difference_{part}" for part in ("estimate", *_LIMITS)]]
         shown = {
             "Followed": both["followed"],
-            "Change a year": _intervals(both[["estimate", *_LIMITS]], form),
-            "Difference": _intervals(differences, form),
+            "Change a year": fit.slopes.apply(slope_cell, axis=1),
+            "Difference": fit.coefficients.apply(slope_cell, axis=1),
             "p": both["difference_p_val"],
         }
+        both, cells = (
+            frame.rename(index=lambda term: plan.name(str(term))).rename_axis("Term")
+            for frame in (both, pd.DataFrame(shown, both.index))
+        )
         caption = (
             f"{plan.study.label(outcome)} at {count(fit.n_visits, 'visit')} of "
             f"{fit.n_people:,} people, at equal covariates, with 95% intervals. Differences are "
@@ -84,7 +87,7 @@ def show_decline(report: Report, plan: FollowUp, declines: Mapping[str, Decline]
         )
         if outcome in plan.circular:
             caption += f" {name} helped to form the groups, so this only describes them."
-        report.table(both, f"Change in {name}", caption.strip(), shown=pd.DataFrame(shown))
+        report.table(both, f"Change in {name}", caption.strip(), shown=cells)
 
 
 def show_risks(report: Report, plan: FollowUp, curves: Callable[..., pd.DataFrame]) -> None:

@@ -77,7 +77,7 @@ def _answer(
     noun, beyond = plan.groups.noun, plan.allowing_for("baseline severity")
     passed = [name for name, gain in gains.items() if gain.adds]
     if not declines and not hazard:
-        return "These data cannot say. Too few people were followed over time to compare groups."
+        return "These data cannot say. They hold too few later visits or events to compare groups."
     if noun == STRATA:
         start = "No subtype is supported, so people" if plan.groups.is_fallback else "People"
         verdict = f"{start} were followed in severity strata, which are not subtypes."
@@ -105,10 +105,11 @@ def _answer(
     if hazard:
         ratios = pd.concat([hazard.effects["hazard_ratio"], pd.Series({hazard.reference: 1})])
         result = f"is highest in {ratios.idxmax()}"
+        if hazard.p_val >= 0.05:
+            result = "does not clearly differ" + " where there were events" * bool(hazard.notes)
         sentences.append(
             f"{'Without allowing for severity, the' if plan.can_be_tested else 'The'} risk of "
-            f"{plan.event} "
-            f"{result if hazard.p_val < 0.05 else 'does not clearly differ'}."
+            f"{plan.event} {result}."
         )
     lengths = np.cumsum([len(sentence.split()) for sentence in sentences])
     return " ".join(sentences[: max(1, (lengths <= MOST_WORDS).sum())])
@@ -153,9 +154,9 @@ def _findings(
 ) -> Iterator[str]:
     for outcome, fit in declines.items():
         name, row = fit.effects["p_val"].idxmin(), fit.effects.sort_values("p_val").iloc[0]
-        difference = with_interval(row[["estimate", "ci_low", "ci_high"]], tables.slope_form(fit))
+        difference = tables.slope_cell(row)
         yield (
-            f"Change in {plan.study.label(outcome)} {_differs(fit.p_val)}. {name} differs from "
+            f"Change in {plan.study.label(outcome)} {_differs(fit.p_val)}: {name} differs from "
             f"{fit.slopes.index[0]} by {difference} a year."
             + " This only describes the groups."
             * (outcome in plan.circular or plan.saw_the_future)
@@ -168,7 +169,7 @@ def _findings(
             if name in fit.effects.index and fit.reference == first.reference
         ]
         yield (
-            f"The hazard of {plan.event} {_differs(first.p_val)}. {name} against "
+            f"The hazard of {plan.event} {_differs(first.p_val)}: {name} against "
             f"{first.reference} has a ratio of {ratios[0]}"
             + (f", and of {ratios[1]} at equal measured severity." if ratios[1:] else ".")
         )

@@ -124,8 +124,10 @@ def _staged(study: Study, kind: str) -> Groups:
     table, columns, adjusted = _adjusted(study, study.stage_markers or ())
     model = kit.SubtypeAndStage(**stage_settings(study)).fit(table, study.is_control)
     placed = model.score_people(table)
-    story = f"{adjusted} A subtype-and-stage model of {listing(columns)} supported " + (
-        f"{model.n_subtypes_} subtypes." if model.n_subtypes_ > 1 else "one course only."
+    story = (
+        f"{adjusted} A subtype-and-stage model of {listing(columns)} "
+        f"{'was given, untested,' if model.evidence_ is None else 'supported'} "
+        f"{f'{model.n_subtypes_} subtypes' if model.n_subtypes_ > 1 else 'one course only'}."
     )
     if kind == "stage":
         labels = _thirds(placed["stage"].astype(float), "Stage")

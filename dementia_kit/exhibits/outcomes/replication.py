@@ -168,6 +168,8 @@ def judge_replication(
         for name in _profiles(model).index:
             own = found[found["Group"] == f"{kind} {name}"]
             first = "supported" if len(_profiles(model)) > 1 else "not supported: the only course"
+            if kind == "Subtype" and model.model.evidence_ is None:
+                first = "not assessed: the number was set"
             if kind == "Cluster":
                 first = "not assessed" if clusters is None else clusters["verdict"].get(int(name))
             n_passed = int(own["replicated"].sum())
