@@ -23,8 +23,8 @@ from dementia_kit.cohorts.times import years_in_label
 from dementia_kit.errors import InputError
 from dementia_kit.reading.columns import Column
 from dementia_kit.reading.file import MAX_MEGABYTES, Entry, File, refuse_above
-from dementia_kit.reading.formats import Source
-from dementia_kit.reading.layout import Grid
+from dementia_kit.reading.formats import Source, open_file
+from dementia_kit.reading.layout import Grid, find_table
 from dementia_kit.reading.names import fold, tidy_all
 
 Codes = dict[str, list[object]]  # the user's missing codes, by folded name
@@ -73,12 +73,17 @@ def assemble(path: Path, codes: Codes) -> Grid:
     found = _find(
         path, [*([] if merged else sources.IN_PLACE_OF_ADNIMERGE), *sources.BESIDE_ADNIMERGE]
     )
-    if not merged and sources.DIAGNOSIS.name not in found:
+    opened = {name: find_table(open_file(source)) for name, (_, source) in found.items()}
+    grids = {
+        name: found[name][0].table.respell(grid)
+        for name, grid in opened.items()
+        if found[name][0].table.fits(grid.cells)
+    }
+    if not merged and sources.DIAGNOSIS.name not in grids:
         raise InputError(
             f"'{path.name}' holds neither ADNIMERGE nor ADNI's DXSUM table. Unzip ADNI's download "
             "into it, or for another study give the data file itself."
         )
-    grids = {name: recipe.table.open(source) for name, (recipe, source) in found.items()}
     versions = [it.name for it in sources.VOLUMES if it.name in grids]
     for name in sorted(versions, key=lambda it: -grids[it].cells["RID"].nunique())[1:]:
         del grids[name]
@@ -126,7 +131,7 @@ def _find(path: Path, recipes: list[Recipe]) -> dict[str, tuple[Recipe, Source]]
         except (tarfile.TarError, EOFError, OSError) as error:
             raise InputError(f"'{package.name}' cannot be opened. Download it again.") from error
     if path.is_dir():
-        found |= {it.name: (it, file) for it in recipes if (file := it.table.find(path))}
+        found |= {it.name: (it, table) for it in recipes if (table := it.table.find(path))}
     return {recipe.name: found[recipe.name] for recipe in recipes if recipe.name in found}
 
 

@@ -94,7 +94,8 @@ class AdniTable:
         return file_name.lower() == f"{self.name.lower()}.rda"
 
     def heads(self, path: Path) -> bool:
-        return any(self.fits(re.split(r'[,;|\t"]', line)) for line in first_lines(path))
+        lines = [line for line in first_lines(path) if "rid" in line.lower()]
+        return any(self.fits(re.split(r'[,;|\t"]', line)) for line in lines)
 
 
 def _letters(name: str) -> str:

@@ -33,7 +33,8 @@ def blaming(name: str) -> Iterator[None]:
 
 def open_joined(main: Part, folder: Path, needed: Sequence[str]) -> list[Part]:
     """A column whose name is taken gets its file's name too, as in 'MMSE (memory)'."""
-    parts, entries = [], main.how.join or []
+    parts: list[Part] = []
+    entries: Any = main.how.join or []
     if not entries and "window_days" in main.how.model_fields_set:
         raise InputError("`window_days` is for `join`, which is not set.")
     taken = set(map(fold, [*main.grid.cells, main.id_column]))

@@ -11,7 +11,7 @@ from dementia_kit.cohorts.parts import Part
 from dementia_kit.errors import InputError
 from dementia_kit.reading.converting import Kinds
 from dementia_kit.reading.layout import Grid
-from dementia_kit.reading.names import fits, fold, is_pattern, match_names
+from dementia_kit.reading.names import fits, fold, is_pattern, match_names, tidy
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,9 @@ class Names:
         """What also holds for a second file, which may lack this one's codebook."""
         codes = {name: list(it) for name, it in self.kinds.missing_codes.items()}
         for name, entry in grid.codebook.items():
-            if own := self.kinds.codes(name, entry)[len(codes.get("*", ())) :]:
-                codes[name] = own
+            own = self.kinds.codes(name, entry)[len(codes.get("*", ())) :]
+            if own or entry.codes is not None:
+                codes[name] = list(map(tidy, own))
         return {
             "missing_codes": codes,
             "real_values": dict(self.kinds.real_values),
@@ -83,7 +84,7 @@ def find_names(parts: Sequence[Part], columns: Sequence[str] | None) -> Names:
         by_column("missing_codes", '{"MMSE": [88, 99]}, or {"*": [-999]} for all'),
         by_column("real_values", '{"pTau": [99]}'),
         found(how.nominal or ()),
-        found(how.numbers or ()),
+        found(how.numeric or ()),
         by_column("ordered", '{"Atrophy": [slight, clear, marked]}'),
     )
     keep, keep_visits = (by_column(it, '{"Age": ">= 65"}') for it in ("keep", "keep_visits"))

@@ -72,9 +72,9 @@ def _kinds(
     if saved.get("adni"):  # a model of version 0.1 has this in place of ADNI's codes
         saved["missing_codes"] = {name: missing_codes_of(name) for name in columns}
     kinds: dict[str, Any] = {}
-    for setting in ("nominal", "numbers"):
-        own = [name for name in saved.get(setting, ()) if fold(name) in used]
-        kinds[setting] = [*own, *as_list(typed.get(setting) or ())]
+    for setting, key in [("nominal", "nominal"), ("numeric", "numbers")]:
+        names = [name for name in saved.get(key, ()) if fold(name) in used]
+        kinds[setting] = [*names, *as_list(typed.get(setting) or ())]
     for setting in ("missing_codes", "real_values"):
         own = {used[fold(k)]: list(v) for k, v in saved.get(setting, {}).items() if fold(k) in used}
         for name, values in (typed.get(setting) or {}).items():

@@ -89,7 +89,7 @@ def read_download(
 ) -> Cohort:
     defaults, usual = _KNOWN.get(study, ({}, {}))
     if "time_column" in reading:
-        defaults = {"id_column": defaults.get("id_column")}
+        defaults = {name: it for name, it in defaults.items() if name == "id_column"}
     named = set(map(fold, columns))
     layers = [name for layer in usual.get("layers", {}).values() for name in layer]
     checked = [name for name in layers if name in grid.cells and fold(name) not in named]

@@ -88,7 +88,8 @@ def read_grid(
     require_one_row_each(rows[PERSON], main.id_column)
     table = _finished(rows, main, dates)
     if how.id_column is None and main.times is None:
-        refuse_hidden_visits(table, [*names.kinds.nominal, *names.kinds.numbers, *names.needed])
+        measured = table.select_dtypes("number").columns.intersection(names.needed)
+        refuse_hidden_visits(table, {*names.kinds.nominal, *names.kinds.numbers, *measured})
     _refuse_identifiers(table, names, dates)
     visits = None if visits is None else visits[visits[PERSON].isin(rows[PERSON])]
     doubts = _doubts(table if visits is None else visits, names, parts, is_all=columns is None)
@@ -151,7 +152,11 @@ def _finished(rows: pd.DataFrame, main: Part, dates: Collection[str]) -> pd.Data
 def _followed(rows: pd.DataFrame, main: Part, dates: Collection[str]) -> pd.DataFrame | None:
     """The visits, with `years`. None if only their order is known."""
     notes, n_people = main.grid.notes, rows[PERSON].nunique()
-    rule = "as the study names it" if YEARS in rows else f"the earliest by '{main.time_column}'"
+    rule = (
+        "the one that the study calls so"
+        if YEARS in rows
+        else f"the earliest by '{main.time_column}'"
+    )
     rule = "the first wave with any value" if main.how.waves else rule
     if len(rows) > n_people:
         notes.append(
@@ -180,7 +185,7 @@ def _refuse_identifiers(table: pd.DataFrame, names: Names, dates: Collection[str
             raise InputError(
                 f"Column '{name}' holds {'dates' if why == 'dates' else 'text or codes'} that "
                 "could identify people, not measurements or a few repeated labels. Leave it out, "
-                "or list it under `numbers` or `nominal` if it does hold such values."
+                "or list it under `numeric` or `nominal` if it does hold such values."
             )
 
 

@@ -88,7 +88,7 @@ class Column:
             )
         n_exact = len(np.unique(self.values[is_exact]))
         n_nearly = sum(bool(_NEARLY_NUMBER.fullmatch(word)) for word in self.words)
-        return (
+        return bool(
             n_exact >= np.count_nonzero(self._among(self.is_word))
             or is_exact.sum() >= self.is_word.sum()
             or all(map(_KNOWN_UNIT.fullmatch, self.words))

@@ -110,7 +110,7 @@ def _unless_numbers(column: Column, entry: Entry, kinds: Kinds) -> Any:
         if found and (is_coded or len(labelled) == len(found)) and not holds_dates(column.cells):
             if column.is_number.any() and not labelled:
                 column.notes.append(
-                    f"The file calls '{name}' nominal. If it is not, list it under `numbers`."
+                    f"The file calls '{name}' nominal. If it is not, list it under `numeric`."
                 )
             return _with_known_order(column, entry)
     if column.words and column.repeats():

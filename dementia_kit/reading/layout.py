@@ -149,8 +149,8 @@ def _find_header(file: File, top: dict[int, list[Any]]) -> int:
     words: dict[int, list[tuple[int, str]]] = {number: [] for number in top}
     for index in np.flatnonzero(~_are_numbers([cell for *_, cell in cells])):
         number, place, cell = cells[index]
-        if not MISSING.fullmatch(tidy(cell)):
-            words[number].append((place, tidy(cell)))
+        if not MISSING.fullmatch(text := tidy(cell)):
+            words[number].append((place, text))
     distinct = {tuple(row): number for number, row in top.items()}.values()
     uses = Counter(word for number in distinct for word in words[number])
     start = max(words, key=lambda n: len({word[1] for word in words[n] if uses[word] == 1}))
@@ -187,7 +187,8 @@ def _footer(cells: pd.DataFrame) -> list[int]:
     filled = (islice(filter(None, map(tidy, row)), 2) for row in tail.to_numpy(object, na_value=""))
     rows = dict(zip(tail.index, map(list, filled), strict=True))
     labels = {number: row[0].casefold() for number, row in rows.items()}
-    uses, footer, is_under_total = Counter(labels.values()), [], False
+    uses, is_under_total = Counter(labels.values()), False
+    footer: list[int] = []
     for place, (number, label) in enumerate(labels.items()):
         is_set_apart = place > 0 and number - 1 not in labels
         is_total = bool(re.fullmatch(TOTAL, label)) and uses[label] == 1

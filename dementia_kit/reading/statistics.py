@@ -65,7 +65,7 @@ def read_statistics(file: File, content: bytes, suffix: str, encoding: str | Non
         if about.readstat_variable_types[name] == "float":  # or 21.3 would be 21.299999237
             cells = cells.astype(np.float32).astype(str).astype(float)
         shown_as = about.original_variable_types[name] or ""
-        counts = [count for form, *count in _DATE_FORMATS[read] if re.match(form, shown_as)]
+        counts = [it[1:] for it in _DATE_FORMATS[read] if re.match(it[0], shown_as)]
         level = about.variable_measure[name].replace("unknown", "")
         entry = Entry(dict(sorted(about.variable_value_labels.get(name, {}).items())), level)
         columns[name] = (_dates(cells, *counts[0]), Entry()) if counts else (cells, entry)
@@ -87,7 +87,7 @@ def read_r(file: File, content: bytes, name: str | None, encoding: str | None) -
         labels = named.to_series().sort_values().items() if hasattr(named, "to_series") else ()
         return cells, Entry({value: str(label) for label, value in labels})
 
-    constructors = {
+    constructors: dict[Any, Any] = {
         "data.frame": lambda columns, attributes: _Frame(columns, attributes["row.names"]),
         "factor": lambda codes, attributes: factor(codes, attributes, ""),
         "ordered": lambda codes, attributes: factor(codes, attributes, "ordinal"),
@@ -140,8 +140,6 @@ def _cells(values: Any) -> pd.Series:
     cells = pd.Series(values)
     if cells.dtype.kind in "fiu":
         return cells.astype(float)
-    plain = [
-        cell if isinstance(cell, str | bool | np.bool_) else float(cell) for cell in cells.dropna()
-    ]
-    texts = [cell if isinstance(cell, float) else str(cell) or None for cell in plain]
-    return pd.Series(texts, cells.dropna().index, object).reindex(cells.index)
+    known = cells.dropna().astype(object)
+    plain = [float(it) if type(it) in (int, float) else str(it) or None for it in known]
+    return pd.Series(plain, known.index, object).reindex(cells.index)

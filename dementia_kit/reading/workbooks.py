@@ -119,7 +119,7 @@ def _fitness(rows: Rows, wanted: Sequence[str]) -> tuple[int, bool, bool]:
 def _sheet_rows(file: File, book: CalamineWorkbook, name: str) -> Rows:
     knows_merges = not file.name.lower().endswith(".ods")
     sheet = book.get_sheet_by_name(name, load_merged_cells=knows_merges)
-    if sheet.end is None:
+    if sheet.start is None or sheet.end is None:
         return {}
     refuse_above(file.name, (sheet.end[0] + 1) * (sheet.end[1] + 1), 4 * MAX_CELLS, "cells")
     margin = [""] * sheet.start[1]

@@ -306,3 +306,9 @@ def test_the_cohort_is_rebuilt_from_separate_tables(without_adnimerge):
         None,
     )
     assert len(study.changed(keep={"ORIGPROT": ["ADNIGO", "ADNI2"]}).table) == 3
+
+
+def test_a_table_with_none_of_the_cohort_adds_empty_columns(download, write):
+    write("RID,VISCODE2,ADNI_MEM,ADNI_EF\n9999,bl,-1,0.5\n", "scores.csv")
+    cohort = open_cohort(download, columns=[])
+    assert cohort.table["ADNI_MEM"].isna().all() and "memory_column" not in cohort.usual

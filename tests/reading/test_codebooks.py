@@ -97,7 +97,7 @@ def test_labels_and_measurement_levels(tmp_path):
     np.testing.assert_equal(table[["age", "sum"]].to_numpy().T, [[70, np.nan, 95], [0, 1, 1]])
     assert list(table["cdr"].cat.codes) == [2, 0, -1] and table["cdr"].cat.ordered
     assert list(table["site"]) == ["North", "4", "East"] and table["ward"].dtype == "category"
-    assert list(read_table(tmp_path / "a.sav", numbers=["ward"])["ward"]) == [3, 1, 2]
+    assert list(read_table(tmp_path / "a.sav", numeric=["ward"])["ward"]) == [3, 1, 2]
 
 
 @pytest.mark.parametrize(
@@ -154,3 +154,26 @@ def test_gzipped_text(write):
     assert read_table(write(packed, "a.tsv.gz")).loc["A", "mmse"] == 25
     with pytest.raises(InputError, match="damaged"):
         read_table(write(packed[:-10], "a.tsv.gz"))
+
+
+def test_dates_ordered_factors_and_row_names_of_r(write):
+    def text(*words):
+        return f"16 {len(words)} " + " ".join(f"262153 {len(word)} {word}" for word in words)
+
+    def attributes(**values):
+        pairs = (f"1026 1 262153 {len(name)} {name} {value}" for name, value in values.items())
+        return " ".join([*pairs, "254"])
+
+    seen = "782 2 18262 NA " + attributes(**{"class": text("Date")})
+    grade = "781 2 2 1 " + attributes(
+        levels=text("well", "ill"), **{"class": text("ordered", "factor")}
+    )
+    frame = {
+        "names": text("seen", "grade"),
+        "class": text("data.frame"),
+        "row.names": text("P1", "P2"),
+    }
+    stream = f"A 2 263168 131840 787 2 {seen} {grade} {attributes(**frame)} "  # R's text format
+    table = read_table(write(stream.replace(" ", "\n"), "a.rds"))
+    assert table.loc["P1"].tolist() == ["2020-01-01", "ill"] and pd.isna(table.loc["P2", "seen"])
+    assert table["grade"].cat.ordered and list(table["grade"].cat.codes) == [1, 0]

@@ -30,7 +30,7 @@ class Reading(Section):
     ordered: dict[str, list[str]] | None = setting(
         "Labels that have an order, from least to most.", '{"Atrophy": [slight, clear, marked]}'
     )
-    numbers: list[str] | None = setting(
+    numeric: list[str] | None = setting(
         "Measurements that were mistaken for labels or identifiers.", '["MMSE"]'
     )
     sheet: str | None = setting("The sheet of a workbook.", '"Baseline"')
