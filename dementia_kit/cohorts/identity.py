@@ -23,7 +23,8 @@ _SURE_ID = re.compile(
 )
 _LIKELY_ID = re.compile(rf"(study|sample|case)[- ]?id|subject|patient|participant|{UNNAMED_FIRST}")
 _OCCASION = re.compile(
-    r"\b(vis(it|code|ite)?|wave|session|time ?(point)?|tp|month|week|follow ?up|occasion|round)s?\b"
+    r"\b(vis(it|code|ite)?|wave|session|time ?(point)?|tp|month|week|follow ?up|occasion|round"
+    r"|assessment|besuch|termin|\w*zeitpunkt|visita|bezoek)s?\b"
 )
 _FEWEST_PEOPLE = 8  # fewer values that recur are groups
 _MOST_VISITS = 40
@@ -109,20 +110,19 @@ def _holds_people(column: pd.Series, table: pd.DataFrame, is_first: bool) -> boo
     if any(_never_twice(codes, table[it]) for it in table if _OCCASION.search(words(it))):
         return True
     if n_values < _FEWEST_PEOPLE:
-        return False
-    is_like_a_key = column.min() >= 10_000 if is_number else is_first
-    if is_number and not (is_like_a_key or is_first or _is_in_runs(codes)):
-        return False
+        is_brief = is_first and not is_number and n_rows <= 4 * n_values
+        return is_brief and _is_in_runs(codes) and _is_alike(codes, table, column)
     if is_number and re.search(r"\b(age|alter|years?)\b", words(column.name)):
         return False
-    if is_number and not (is_like_a_key or _is_in_runs(codes)):  # a score, if it is not numbering
-        is_numbering = n_values > 31 and column.max() - column.min() < 1.2 * n_values
+    is_regular = _is_in_runs(codes) or np.ptp(np.bincount(codes)) == 0
+    if is_first and is_regular and n_rows < 12 * n_values:
+        return True
+    if is_number:  # a total score goes with its parts too, so it must also look like numbering
+        is_dense = n_values > 31 and column.max() - column.min() < 1.2 * n_values
+        is_numbering = is_regular or column.min() >= 10_000 or (is_first and is_dense)
         return is_numbering and _is_alike(codes, table, column)
-    is_sorted_first = is_first and _is_in_runs(codes) and n_rows < 12 * n_values
-    is_coded = (
-        not is_number and pd.Series(values).astype(str).str.contains(r"\d|^[A-Z]\w+,? [A-Z]").all()
-    )
-    return is_sorted_first or (is_first and is_coded) or _is_alike(codes, table, column)
+    is_coded = all(re.search(r"\d|^[A-Z]\w+,? [A-Z]", str(value)) for value in values.dropna())
+    return (is_first and is_coded) or _is_alike(codes, table, column)
 
 
 def _is_in_runs(codes: np.ndarray) -> bool:

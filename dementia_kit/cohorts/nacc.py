@@ -46,6 +46,7 @@ USUAL = {
     "diagnosis_column": "NACCUDSD",
     "control_label": "Normal",
     "covariates": ["NACCAGE", "SEX", "NACCSEX", "EDUC"],
+    "display_names": {"NACCAGE": "age", "SEX": "sex", "NACCSEX": "sex", "EDUC": "education"},
     "outcomes": ["CDRSUM", "NACCMMSE", "NACCMOCA"],
     "event_column": "NACCUDSD",
     "event_label": "Dementia",

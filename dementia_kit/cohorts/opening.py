@@ -26,6 +26,7 @@ _ADNI_USUAL: dict[str, Any] = {
     "diagnosis_column": "DX_bl",
     "control_label": "CN",
     "covariates": ["AGE", "PTGENDER", "PTEDUCAT"],
+    "display_names": {"AGE": "age", "PTGENDER": "sex", "PTEDUCAT": "education"},
     "vascular_markers": {"TOTAL_WMH": 1},
     "alzheimer_markers": {"PTAU": 1, "ABETA42": -1, "ABETA": -1},
     "log_markers": ["TOTAL_WMH"],

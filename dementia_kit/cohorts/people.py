@@ -18,7 +18,7 @@ from dementia_kit.cohorts.parts import Part, open_grid, reading_settings
 from dementia_kit.cohorts.visits import in_order_of_time
 from dementia_kit.errors import InputError
 from dementia_kit.reading.columns import whole_if_possible
-from dementia_kit.reading.converting import CENSORED
+from dementia_kit.reading.converting import CENSORED, as_frame
 from dementia_kit.reading.dates import holds_dates, read_dates
 from dementia_kit.reading.formats import Source
 from dementia_kit.reading.identifiers import NUMBERED, TEXT, why_identifying
@@ -146,7 +146,7 @@ def _finished(rows: pd.DataFrame, main: Part, dates: Collection[str]) -> pd.Data
     is_counted = main.id_column is None and people.iloc[-1] == len(people)
     index = pd.Index(range(1, len(people) + 1) if is_counted else people)
     index = index if index.dtype.kind == "i" else index.astype(str)
-    return pd.DataFrame(table, index.rename(main.id_column or "person"), copy=False)
+    return as_frame(table, index.rename(main.id_column or "person"))
 
 
 def _followed(rows: pd.DataFrame, main: Part, dates: Collection[str]) -> pd.DataFrame | None:

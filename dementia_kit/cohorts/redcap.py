@@ -8,7 +8,7 @@ import pandas as pd
 
 from dementia_kit.cohorts.cohort import PERSON, YEARS
 from dementia_kit.cohorts.reshaping import first_clash, merged, without_blanks
-from dementia_kit.cohorts.times import years_in_label
+from dementia_kit.cohorts.times import LATER, years_in_label
 from dementia_kit.errors import InputError
 from dementia_kit.reading.layout import UNNAMED_FIRST, Grid
 from dementia_kit.reading.names import fold, match_names, tidy_all, words
@@ -69,7 +69,7 @@ def as_visits(
     is_earlier = (years < 0) | (
         ~(years > 0) & names.map(lambda it: bool(_EARLIER.search(words(it))))
     )
-    is_earlier &= years != 0
+    is_earlier &= (years != 0) & ~names.map(lambda it: bool(LATER.search(words(it))))
     is_baseline = _baseline_rows(events, names, arms, years, baseline, is_timed=bool(time))
     if is_baseline is None:  # the earliest visit by `time_column` is the baseline
         return
@@ -108,7 +108,9 @@ def _baseline_rows(
         is_baseline = names.isin(found) | events.isin(found)
     else:
         is_only = (names.groupby(arms).transform("nunique") == 1) & ~(years > 0)
-        is_baseline = (years == 0) | is_only
+        # "baseline clinic" and "baseline MRI" are one visit, but "baseline 2" may be another.
+        numbers = names.str.replace(r"\D|\b0+\b", "", regex=True).where(years == 0)
+        is_baseline = ((years == 0) & (numbers.groupby(arms).transform("nunique") == 1)) | is_only
     lacking = ~is_baseline.groupby(arms).transform("any")
     if not lacking.any() and not (is_timed and not given and not (years == 0).any()):
         return is_baseline

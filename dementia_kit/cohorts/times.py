@@ -20,7 +20,10 @@ _UNIT_WORDS = {
     "days": r"days?|dys?|tage?",
 }
 _BASELINE = re.compile(r"\b(baseline|bl|base line)\b")
-_NOT_AT_BASELINE = re.compile(r"\b(pre|before|post|after|since|from) (baseline|bl)\b")
+LATER = re.compile(
+    r"\b(post\w*|after|since|from|follow\w*|fu|re|repeat\w*|second|exit|end|final|extension)\b"
+)
+_NOT_AT_BASELINE = re.compile(rf"\b(pre|before) (baseline|bl)\b|{LATER.pattern}")
 _AGE = r"\b(age|alter|naccage)\b"
 _LONGEST_LIFE = 125  # years
 

@@ -80,7 +80,12 @@ def convert(
                 f"Column '{name}', row {grid.unsaved[name]} is a formula with no stored result. "
                 "Open the workbook in Excel or LibreOffice and save it, which stores the results."
             )
-    return pd.DataFrame(table, index=grid.cells.index, copy=False)
+    return as_frame(table, grid.cells.index)
+
+
+def as_frame(columns: Mapping[str, Any], index: pd.Index) -> pd.DataFrame:
+    """Many columns are copied into one block, or pandas would warn at each one that is added."""
+    return pd.DataFrame(columns, index, copy=len(columns) > 60)
 
 
 def _unless_numbers(column: Column, entry: Entry, kinds: Kinds) -> Any:

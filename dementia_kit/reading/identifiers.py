@@ -27,8 +27,9 @@ _PRIVATE = re.compile(
     r"|comments?|(exam|visit)?date|\w*datum)\b"
 )
 _BIRTH = re.compile(
-    r"\b((pt)?dob(yy|mm|dd)?|yob|(year|date) born|birth ?(date|day|year|yr|month|mo|dt)|of birth|brthdtc?"
-    r"|geb(urts(datum|tag|jahr)| ?dat(um)?)|geboortedatum|naissance|nacimiento|nascita)\b|^(birth|born)$"
+    r"\b((pt)?dob(yy|mm|dd)?|yob|(year|date) born|birth ?(date|day|year|yr|month|mo|dt)|of birth"
+    r"|brthdtc?|geb(urts(datum|tag|jahr)| ?dat(um)?)|geboortedatum|naissance|nacimiento|nascita)\b"
+    r"|^(birth|born)$"
 )
 _OF_A_GROUP = re.compile(
     r"\b(site|cent(re|er)|clinic|cohort|group|arm|event|visit|dx|diagnosis|drug|test|scanner|batch"

@@ -19,8 +19,8 @@ UNNAMED_FIRST = "first column"  # R and pandas write their row names with no hea
 SUMMARY = "a total or footnote below the table"
 TOTAL = r"(grand |sub ?)?(totals?|sum|summe|gesamt|mean|mittelwert|average|median)\b\D*|n ?= ?\d+"
 SPREAD = (
-    r"(n|count|s\.?d|se|sem|std|st(d|andard)?[ .]*(dev|err)[a-z]*|var(iance)?|iqr|range|cv|min(imum)?"
-    r"|max(imum)?|missing|\d\d ?%( ci)?|q[13])[.:]?"
+    r"(n|count|s\.?d|sem?|std|st(d|andard)?[ .]*(dev|err)[a-z]*|var(iance)?|iqr|range|cv"
+    r"|min(imum)?|max(imum)?|missing|\d\d ?%( ci)?|q[13])[.:]?"
 )
 
 _UNIT = re.compile(
@@ -199,9 +199,14 @@ def _footer(cells: pd.DataFrame) -> list[int]:
             and (is_set_apart or label.count(" ") > 1 or re.search(r"^[*#`†]|:", label))
             and not _are_numbers(rows[number]).any()
         )
-        if is_total or is_spread or is_remark or (is_under_total and not re.search(r"\d", label)):
+        if (
+            is_total
+            or is_spread
+            or is_remark
+            or (is_under_total and uses[label] == 1 and not re.search(r"\d", label))
+        ):
             footer.append(number)
-            is_under_total |= is_total and is_set_apart
+            is_under_total |= is_total and footer[0] - 1 not in labels
         else:
             footer, is_under_total = [], False
     return footer

@@ -69,7 +69,7 @@ def _far_above(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
             )
             is_far[place] &= value > 2 * abs(top) and counts.sum() < _FEW_VALUES
         elif n_below < _FEW_VALUES:
-            is_far[place] = value >= 9 and gap > max(1.5 * spread, abs(top), 5)
+            is_far[place] = gap > max(1.5 * spread, abs(top), 4) and (value > 9 or n_below > 3)
         else:  # a code that recurs stands out at a smaller distance
             recurs = counts[place] >= max(3, 2 * counts[place - 1])
             is_far[place] = gap >= 4 and gap > (0.3 if recurs else 1.5) * spread

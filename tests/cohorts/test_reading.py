@@ -265,6 +265,7 @@ def test_real_tables_read_as_pandas_reads_them(outside_data):
         (range(20), [-9, 999]),
         (np.arange(2000) / 100, [999.9]),
         ([25, 28], [99]),
+        ([0, 1, 2, 3, 0], [8, 9]),
         ([], [-999]),
     ],
 )
@@ -291,6 +292,7 @@ def test_a_table_that_is_read_without_columns_warns_of_codes(nacc):
         "id,age\nA,70\nB,72\n\nMean,71\nSD,1.4\nSEM,1\n",
         "id,age\nA,70\nB,72\n\nAverage,71\nSkewness,0\n",
         "id,age\nA,70\nB,72\nMedian,71\nIQR,1\nStd. Dev.,1.4\n",
+        "id,age\nA,70\nB,72\n\nN,2\nMittelwert,71\nStreuung,1\n",
         "id,age\nP1,70\nSubtotal,70\nP2,72\n",
     ],
 )

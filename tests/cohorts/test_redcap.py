@@ -16,6 +16,8 @@ def export(write):
     ("rows", "expected"),
     [
         (["1,12_month_arm_1,,15", "1,baseline_arm_1,71,"], [[71, np.nan]]),
+        (["1,baseline_arm_1,71,", "1,followup_baseline_arm_1,,15"], [[71, np.nan]]),
+        (["1,baseline_arm_1,71,", "1,exit_screening_arm_1,,15"], [[71, np.nan]]),
         (["1,final_arm_1,,15", "1,baseline_arm_1,71,"], [[71, np.nan]]),
         (["1,screening_year_2_arm_1,,15", "1,baseline_arm_1,71,"], [[71, np.nan]]),
         (["1,screening_arm_1,71,27", "1,baseline_predose_arm_1,,22"], [[71, 22]]),
@@ -34,6 +36,7 @@ def test_the_baseline_is_never_a_later_visit_and_no_arm_is_dropped(export, rows,
     ("rows", "event"),
     [
         (["1,exit_arm_1,,15", "1,entry_arm_1,71,22"], "entry"),
+        (["1,baseline_2_arm_1,70,", "1,baseline_arm_1,,22"], "baseline"),
         (["1,baseline_b_arm_1,,15", "1,baseline_a_arm_1,71,22"], "baseline_a_arm_1"),
         (["1,baseline_arm_1,71,22", "2,out_arm_2,,15", "2,in_arm_2,71,22"], ["baseline", "in"]),
     ],

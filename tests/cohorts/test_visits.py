@@ -251,6 +251,8 @@ CODES = [f"K-{number}" for number in range(40)]
         repeated(range(410_000, 450_000, 1000)).sample(frac=1, random_state=0),
         repeated(range(40), is_alike=False, Wave=[1, 2, 3] * 40).sample(frac=1, random_state=0),
         repeated(CODES, is_alike=False).iloc[:, ::-1],
+        repeated(range(20), is_alike=False).iloc[np.argsort([0, 1, 2] * 20), ::-1],
+        repeated(CODES[:4]).iloc[:, ::-1],
         repeated(CODES, ID=range(120)),
     ],
 )
