@@ -81,11 +81,11 @@ def require_one_row_each(people: pd.Series, id_column: str | None) -> None:
         )
 
 
-def refuse_hidden_visits(table: pd.DataFrame, exempt: Collection[str]) -> None:
+def refuse_hidden_visits(table: pd.DataFrame, exempt: Collection[str], has_id: bool) -> None:
     """Stop if some column shows the rows to be repeated visits of fewer people."""
     table = table.iloc[:_ROWS_LOOKED_AT]
     for place, (name, column) in enumerate(table.items()):
-        if name not in exempt and _holds_people(column, table, is_first=place == 0):
+        if name not in exempt and _holds_people(column, table, is_first=place == 0 and not has_id):
             raise InputError(
                 f"Column '{name}' looks like people with several rows each, such as visits. If so, "
                 f"set `id_column` to '{name}', and `time_column` to the column that says when each "
@@ -114,12 +114,12 @@ def _holds_people(column: pd.Series, table: pd.DataFrame, is_first: bool) -> boo
         return is_brief and _is_in_runs(codes) and _is_alike(codes, table, column)
     if is_number and re.search(r"\b(age|alter|years?)\b", words(column.name)):
         return False
-    is_regular = _is_in_runs(codes) or np.ptp(np.bincount(codes)) == 0
-    if is_first and is_regular and n_rows < 12 * n_values:
+    is_balanced = n_values > 15 and np.ptp(np.bincount(codes)) == 0
+    if is_first and (is_balanced or _is_in_runs(codes)) and n_rows < 12 * n_values:
         return True
     if is_number:  # a total score goes with its parts too, so it must also look like numbering
         is_dense = n_values > 31 and column.max() - column.min() < 1.2 * n_values
-        is_numbering = is_regular or column.min() >= 10_000 or (is_first and is_dense)
+        is_numbering = _is_in_runs(codes) or column.min() >= 10_000 or (is_first and is_dense)
         return is_numbering and _is_alike(codes, table, column)
     is_coded = all(re.search(r"\d|^[A-Z]\w+,? [A-Z]", str(value)) for value in values.dropna())
     return (is_first and is_coded) or _is_alike(codes, table, column)

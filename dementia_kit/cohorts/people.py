@@ -22,7 +22,7 @@ from dementia_kit.reading.converting import CENSORED, as_frame
 from dementia_kit.reading.dates import holds_dates, read_dates
 from dementia_kit.reading.formats import Source
 from dementia_kit.reading.identifiers import NUMBERED, TEXT, why_identifying
-from dementia_kit.reading.layout import Grid
+from dementia_kit.reading.layout import UNNAMED_FIRST, Grid
 from dementia_kit.reading.missing_codes import doubt_codes
 from dementia_kit.reading.names import tidy
 from dementia_kit.study.settings.reading import Reading
@@ -89,7 +89,8 @@ def read_grid(
     table = _finished(rows, main, dates)
     if how.id_column is None and main.times is None:
         measured = table.select_dtypes("number").columns.intersection(names.needed)
-        refuse_hidden_visits(table, {*names.kinds.nominal, *names.kinds.numbers, *measured})
+        exempt = {*names.kinds.nominal, *names.kinds.numbers, *measured}
+        refuse_hidden_visits(table, exempt, main.id_column not in (None, UNNAMED_FIRST))
     _refuse_identifiers(table, names, dates)
     visits = None if visits is None else visits[visits[PERSON].isin(rows[PERSON])]
     doubts = _doubts(table if visits is None else visits, names, parts, is_all=columns is None)

@@ -273,3 +273,8 @@ def test_sites_ages_and_scores_that_repeat_are_not_people():
     )
     table = table.assign(site=np.repeat(CODES[:20], 15), job=random.choice(CODES, 300), visit=1)
     assert len(read_table(as_file(table))) == 300
+
+
+def test_a_measurement_that_repeats_evenly_beside_an_id_is_not_people():
+    table = pd.DataFrame({"ID": CODES, "education": [*range(10, 30)] * 2, "x": np.arange(40) / 2})
+    assert len(read_table(as_file(table))) == 40
