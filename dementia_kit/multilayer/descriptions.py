@@ -16,7 +16,7 @@ from dementia_kit.stats.thinning import evenly
 MOST_TESTS = 3
 LEAST_GAIN = 0.02  # in F1, for a further test to earn its place
 N_FOLDS = 5
-_MOST_SEARCHED = 10_000  # members, and as many others
+_MOST_SEARCHED = 50_000  # members, and as many others
 _RELATIONS = {"≤": np.less_equal, ">": np.greater, "is": np.equal}
 
 

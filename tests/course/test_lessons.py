@@ -1,4 +1,4 @@
-"""Both editions of each lesson, run from a clean kernel."""
+"""Both editions of each lesson, run from top to bottom."""
 
 import re
 import shutil
@@ -124,11 +124,14 @@ def n_exercises(soup):
     return sum(heading.text.startswith("Exercise") for heading in soup.select("h3"))
 
 
-@each_lesson
-def test_the_student_edition_runs_before_any_exercise_is_done(course, name):
-    notebook = running.read_notebook(course / "student" / name)
-    executed = running.execute(notebook, {}, name=name, cwd=course / "student")
-    soup = BeautifulSoup(page.lay_out(executed, name).html(), "html.parser")
+def test_the_student_editions_run_before_any_exercise_is_done(course):
+    notebook, *others = map(running.read_notebook, sorted((course / "student").iterdir()))
+    for other in others:  # in one kernel, to spare its start, but with no variable in common
+        notebook.cells += [nbformat.v4.new_code_cell("%reset -f"), *other.cells]
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+    executed = running.execute(notebook, {}, name="lessons", cwd=course / "student")
+    soup = BeautifulSoup(page.lay_out(executed, "lessons").html(), "html.parser")
     assert verdicts(soup) == ["Your turn."] * n_exercises(soup) != []
     outputs = [output for cell in executed.cells for output in cell.get("outputs", ())]
     assert not [output for output in outputs if output.get("name") == "stderr"]

@@ -46,6 +46,16 @@ def test_small_counts_of_ours_are_hidden(table):
     assert numbers.loc[("B", "Cluster 1"), ["AD", "EMCI"]].isna().all()
 
 
+def test_a_download_with_plain_mci_and_fewer_measures_is_counted_as_it_is(table):
+    plain = table["DX_bl"].astype(str).replace({"EMCI": "MCI", "LMCI": "MCI"})
+    paper = PaperComparison(
+        table.assign(DX_bl=plain).drop(columns="FDG"), planted_subgroups().values
+    )
+    assert paper.diagnoses().loc["This cohort", ["EMCI", "MCI"]].tolist() == [0, 475]
+    assert paper.members()[1].loc[("C", "Cluster 2"), ["MCI", "LMCI"]].tolist() == ["12", "0"]
+    assert paper.n_measures == 20
+
+
 def test_the_report_quotes_the_benchmark_as_last_run():
     results = Path(__file__).parents[2] / "benchmarks" / "results" / "paper_matches.csv"
     assert RECORDED_MATCHES.read_text() == results.read_text()

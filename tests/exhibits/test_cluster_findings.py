@@ -75,7 +75,7 @@ def test_the_findings_name_the_rule_who_was_set_aside_and_the_copies(study):
     links = pd.DataFrame({"cluster": [0, 1], "column": "age", "p_value": [0.01, 0.2]})
     links = links.assign(variable="age", is_share=False, inside=80.0, outside=70.0)
     overlaps = pd.DataFrame({"A new seed": [0.9, 0.5]})
-    profiles = pd.DataFrame({"column": list("abcd"), "effect": [1, -3, 0.1, 2]})
+    profiles = pd.DataFrame({"cluster": 0, "column": list("abcd"), "effect": [1, -3, 0.1, 2]})
     _, widest, good, poor, _, set_aside, copies = show.findings(1, profiles, rules, links, overlaps)
     assert widest == "The clusters differ most in a, b and d."
     assert "“b > 1” covers 80% of them, and 90% of those" in good

@@ -99,7 +99,7 @@ def test_a_profile_has_welchs_interval_in_standard_deviations():
 
 
 def test_a_rare_cluster_of_a_large_cohort_is_scored_on_everyone():
-    table, rng = noise(0, 60_000, "ab")
+    table, rng = noise(0, 200_000, "ab")
     is_member = (table["a"] + 0.2 * rng.normal(size=len(table)) > 2.5).to_numpy()
     found = describe_clusters(table, is_member - 1, [0], list(table)).loc[0]
     assert found.precision == pytest.approx(is_member[read_rule(found.rule, table)].mean())

@@ -60,6 +60,7 @@ class PaperComparison:
     Attributes
     ----------
     measures : each person's values in the paper's units.
+    n_measures : how many of the paper's 21 the distances rest on.
     matches : for A, B and C, the nearest `cluster`, its `size` and `distance`, whether it
         `is_match`, and the published profile that it is `most_like`.
 
@@ -81,6 +82,8 @@ class PaperComparison:
         self._paper = means.assign(Men=means.pop("percent_male") / 100)
         self._counts = published("gamberger_counts").set_index("group")
         self._diagnosis, self._labels = table["DX_bl"].astype(object), labels
+        others = sorted(set(self._diagnosis.dropna()) - set(self._counts))  # such as plain MCI
+        self._counts[others] = 0
         is_male = table["PTGENDER"].astype(object).map({"Male": 1.0, "Female": 0.0})
         self.measures = table.assign(Men=is_male).reindex(columns=self._paper.columns).astype(float)
         self.measures[ADNI_VOLUMES] /= 1000
@@ -97,6 +100,7 @@ class PaperComparison:
         # The paper gives no CDRSB or sex for AD and CN, and all distances need the same measures.
         profiles = self._paper.dropna(axis=1)
         values = self.measures[profiles.columns]
+        self.n_measures = int(values.notna().any().sum())
         sizes = pd.Series(self._labels[self._labels != ALONE]).value_counts()
         means = values.groupby(self._labels).mean().loc[sizes.index[sizes >= SMALLEST_MATCH]]
         gaps = {name: (means - profile) / values.std() for name, profile in profiles.iterrows()}
@@ -153,7 +157,8 @@ class PaperComparison:
         """The paper's Table 2 with our rows: as numbers, and as shown, with small counts hidden."""
         means = self.means().loc[PAPER_CLUSTERS, ["Distance", "CDRSB", "Men"]]
         people = pd.DataFrame({"diagnosis": self._diagnosis, "sex": self.measures["Men"]})
-        order, rows, words = ["People", *self._counts.columns[::-1]], [], []
+        order, rows = ["People", *self._counts.columns[::-1]], []
+        words: list[dict[str, str]] = []
         for (group, source), men in means["Men"].items():
             if source == "Paper":
                 counts = self._counts.loc[group]
@@ -163,6 +168,7 @@ class PaperComparison:
             is_member = pd.Series(self._labels == self.matches["cluster"][group], people.index)
             found = describe_groups(people, is_member).xs(True, level="group")
             found = found.droplevel("variable").rename({"1": "Men"}).reindex([*order[1:], "Men"])
+            found.loc[self._counts.columns.difference(self._diagnosis[is_member]), "count"] = 0
             rows.append({"People": is_member.sum(), **found["count"], "Men": found["share"]["Men"]})
             bounds = found["at_least"].items()
             words.append({k: f"≥ {n:.0f}" if n > 0 else f"< {SMALLEST_GROUP}" for k, n in bounds})
@@ -180,9 +186,9 @@ class PaperComparison:
             ("CN", "This cohort"),
         ]
         box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "alpha": 0.75, "linewidth": 0.8}
-        for (name, _), place in self.means().loc[rows, [x, y]].dropna().iterrows():
-            axes.text(*place, name, ha="center", va="center", size=9, weight="bold", bbox=box)
-            axes.update_datalim([place])
+        for (name, _), (across, up) in self.means().loc[rows, [x, y]].dropna().iterrows():
+            axes.text(across, up, name, ha="center", va="center", size=9, weight="bold", bbox=box)
+            axes.update_datalim([(across, up)])
 
     def answer(self) -> str:
         """One sentence on which of A, B and C have a match."""

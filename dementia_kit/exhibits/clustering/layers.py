@@ -59,6 +59,7 @@ def with_layers(study: Study) -> Study:
     if len(columns) < 2:
         raise InputError(f"Clustering needs two columns of measurements. Set `layers`.{left_out}")
     # Read again, because the reader is stricter about the columns that are analysed.
-    study = study.changed(layers={ONLY_LAYER: columns})
+    reread = study.changed(layers={ONLY_LAYER: columns})
     note = f"No `layers` were set, so one layer holds every usable column.{left_out}"
-    return replace(study, cohort=replace(study.cohort, notes=(*study.cohort.notes, note)))
+    cohort = replace(reread.cohort, notes=(*reread.cohort.notes, note))
+    return replace(reread, cohort=cohort, chosen=study.chosen)

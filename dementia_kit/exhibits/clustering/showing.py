@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -197,10 +198,11 @@ class ClusterExhibits:
             if (of := people.loc[people["group"] == name, ["x", "y"]]).empty:
                 continue
             drawn = of.iloc[evenly(len(of), max(round(share * len(of)), _FEWEST_POINTS))]
-            style = {"color": colour, "marker": marker}
+            style: dict[str, Any] = {"color": colour, "marker": marker}
             axes.scatter(drawn["x"], drawn["y"], s=22, alpha=0.7, lw=0, label=name, **style)
             if name != OTHERS:
-                axes.scatter(*of.mean(), s=150, edgecolors="white", lw=1.5, zorder=3, **style)
+                x_mean, y_mean = of.mean()
+                axes.scatter(x_mean, y_mean, s=150, edgecolors="white", lw=1.5, zorder=3, **style)
         figures.legend_below(axes)
         said = "Small marks are people, and large marks are the clusters' means."
         lost = self.groups.value_counts(sort=False) - people["group"].value_counts(sort=False)
@@ -309,8 +311,8 @@ class ClusterExhibits:
         return f"The tests set aside {who}, in whom a whole layer or most columns are unknown."
 
     def _counted_once(self) -> str:
-        label = partial(self.study.label, unit=False)
-        pairs = [f"{label(copy)} repeats {label(of)}" for copy, of in self.model.copies_.items()]
+        copies = self.model.copies_.items()
+        pairs = [f"{self._listed([copy])} repeats {self._listed([of])}" for copy, of in copies]
         return f"Copies were counted once: {listing(pairs, 6)}." if pairs else ""
 
     def _roles(self) -> list[str]:
@@ -333,7 +335,10 @@ class ClusterExhibits:
 
 
 def _widest(profiles: pd.DataFrame) -> list[str]:
-    return list(profiles.sort_values("effect", key=abs, ascending=False)["column"].unique())
+    """Each cluster's most telling column, then each one's second, and so on."""
+    ranked = profiles.sort_values("effect", key=abs, ascending=False)
+    turns = ranked.groupby("cluster").cumcount().sort_values(kind="stable")
+    return list(ranked["column"][turns.index].unique())
 
 
 def _strongest(links: pd.DataFrame) -> pd.DataFrame:

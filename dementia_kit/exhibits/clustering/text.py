@@ -4,7 +4,6 @@ import pandas as pd
 
 from dementia_kit.multilayer.estimator import MultiLayerClustering
 from dementia_kit.multilayer.evidence.verdict import LEVEL
-from dementia_kit.multilayer.layers import ONLY_LAYER
 from dementia_kit.multilayer.merging import ALONE
 from dementia_kit.report.wording import count, listing, p_value
 from dementia_kit.study.study import Study
@@ -116,7 +115,7 @@ def _may_overlap(clusters: pd.DataFrame, cohort_p: float) -> bool:
 
 
 def cohort_finding(clusters: pd.DataFrame, cohort_p: float) -> str:
-    if pd.isna(cohort_p):
+    if pd.isna(cohort_p) or (cohort_p > LEVEL and clusters["supported"].any()):
         return ""
     result = "no sign of groups that overlap"
     if _may_overlap(clusters, cohort_p):
@@ -140,7 +139,7 @@ def next_steps(clusters: pd.DataFrame, study: Study, cohort_p: float) -> list[st
         "sex": "sex" in found,
         "diagnosis": "diagnosis" in found and not is_yes,
         "overlap": not is_yes and _may_overlap(clusters, cohort_p),
-        "one layer": list(study.layers) == [ONLY_LAYER],
+        "one layer": "layers" not in study.chosen | study.cohort.usual,
         "no": not is_yes,
         "negative": not is_yes and not _may_overlap(clusters, cohort_p),
     }
