@@ -14,7 +14,7 @@ import pandas as pd
 from scipy import stats
 from sklearn.base import clone
 
-from dementia_kit.errors import InputError
+from dementia_kit.errors import InputError, require_known
 from dementia_kit.outcomes.severity import severity_index
 from dementia_kit.outcomes.terms import CannotAnswer
 from dementia_kit.stats.adjusted import Adjusted
@@ -76,6 +76,7 @@ def replicate(
     controls = None if is_control is None else control_mask(table, is_control)
     if not hasattr(getattr(model, "model", model), "profiles_"):
         raise InputError("Only a fitted MultiLayerClustering or SubtypeAndStage can be replicated.")
+    require_known("column", model.input_columns(), table.columns)
     is_adjusted = isinstance(model, Adjusted)
     if is_adjusted:
         model = Adjusted(model.adjustment.with_sites(table, controls), model.model)

@@ -181,3 +181,10 @@ def test_a_second_file(run, tmp_path):
     design.table[200:].to_csv(other)
     with pytest.raises(InputError, match="100 people in `replication_data`"):
         run("replication", design.table[:300], **settings)
+
+
+def test_the_baseline_diagnosis_may_be_allowed_for_but_a_later_death_may_not(run, visits):
+    settings = VISITS | DEMENTIA | {"death_column": "died", "group_column": "sex"}
+    assert "diagnosis" in run("follow_up", visits, **settings, covariates=["diagnosis"]).text
+    with pytest.raises(InputError, match="'died' is part of the event"):
+        run("follow_up", visits, **settings | {"group_column": "died"})

@@ -23,7 +23,7 @@ class Endpoint:
     name: str  # as in "the risk of dementia"
     years: pd.Series  # 0 or less for someone who was never at risk
     status: pd.Series
-    columns: list[str]  # that it was read from
+    columns: list[str]  # those it was read from, if even their baseline tells the future
     story: str  # how it was derived, for the methods
 
 
@@ -65,7 +65,12 @@ def study_endpoint(study: Study) -> Endpoint | None:
     if study.death_column or study.death_time_column:
         years, status, deaths = _with_deaths(study, years, status)
         story += f" {deaths}"
-    read = [column, study.event_time_column, study.death_column, study.death_time_column]
+    read = [
+        is_timed and column,
+        study.event_time_column,
+        study.death_column,
+        study.death_time_column,
+    ]
     return Endpoint(name, years, status, list(filter(None, read)), story)
 
 

@@ -106,17 +106,13 @@ def plan_follow_up(study: Study) -> FollowUp:
     if study.covariates is None and (guessed := _age_and_sex(study)):
         study = study.changed(covariates=guessed)
     endpoint = study_endpoint(study)
-    if endpoint and study.group_column in endpoint.columns and study.event_time_column:
-        raise InputError(
-            f"'{study.group_column}' is part of the outcome, so it cannot be followed."
-        )
     groups, table = study_groups(study, endpoint), study.table
     outcomes = study.outcomes or []
     covariates = [name for name in study.covariates or () if name != study.group_column]
     formed = groups.formed_by.filter(baseline_columns(study))
     markers = formed[[]] if study.group_column in formed else formed.select_dtypes("number")
     severity = list(dict.fromkeys([*outcomes, *(study.severity_columns or ()), *markers]))
-    if endpoint and (leaks := {*severity, *covariates} & set(endpoint.columns)):
+    if endpoint and (leaks := {*severity, *covariates, *formed} & set(endpoint.columns)):
         raise InputError(f"'{min(leaks)}' is part of the event, so it cannot help to predict it.")
 
     people = table[list(dict.fromkeys([*covariates, *severity]))].copy()
@@ -130,14 +126,14 @@ def plan_follow_up(study: Study) -> FollowUp:
     circular = [
         name
         for name in outcomes
-        if name in formed or name in (study.change_layer or ()) or _is_cut(groups, table[name])
+        if {name, rate_name(name)} & {*groups.formed_by} or _is_cut(groups, table[name])
     ]
     saw_the_future = formed.shape != groups.formed_by.shape
     saw_the_future |= any(_is_cut(groups, rate) for _, rate in rates.items())
     people = people.join(rates.dropna(axis=1, how="all").rename(columns=rate_name))
     if endpoint:
         people[TIME], people[STATUS] = endpoint.years, endpoint.status
-        saw_the_future |= bool({*formed} & {*endpoint.columns} and study.event_time_column)
+
     return FollowUp(
         study,
         groups,

@@ -109,7 +109,7 @@ def _sites(site: pd.Series) -> Iterator[tuple[str, np.ndarray]]:
 def _second_file(report: Report, study: Study) -> Round:
     # The second file need hold only what the models read, under the names found in the first.
     settings = dict.fromkeys(study.settings.naming("measures", "labels"))
-    settings |= dict.fromkeys(["units", "display_names"])
+    settings |= dict.fromkeys(["units", "display_names", "join"])
     settings |= {name: getattr(study, name) for name in _NEEDED} | {"data": study.replication_data}
     if study.change_layer:
         settings["layers"] = {k: v for k, v in study.layers.items() if k != "change"} or None
