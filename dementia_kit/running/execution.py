@@ -21,7 +21,11 @@ from dementia_kit.running.progress import KernelMessages, Progress
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 # Sockets in a folder cannot clash. A port can be taken before the kernel binds it, so is retried.
 _TRANSPORTS = ("ipc", "tcp", "tcp") if os.name == "posix" else ("tcp", "tcp", "tcp")
-_KERNEL_OPTIONS = ["--log-level=CRITICAL"]  # or Ctrl-C prints its traceback
+_KERNEL_OPTIONS = [
+    "--log-level=CRITICAL",  # or Ctrl-C prints its traceback
+    # Collecting garbage as often as usual takes a tenth of a report's time, mostly in imports.
+    "--IPKernelApp.exec_lines=__import__('gc').set_threshold(20_000)",
+]
 
 # Papermill would repeat, less clearly, what the parameter check and the errors below say.
 logging.getLogger("papermill").setLevel(logging.CRITICAL)
