@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pandas as pd
 
-from benchmarks.designs import FOLLOW_UP, Design, true_slope_difference
+from benchmarks.designs import FOLLOW_UP, ROUTES, Design, true_slope_difference
 from dementia_kit import added_value, decline, time_to_event
 from dementia_kit.outcomes.events import risk_curves
 from dementia_kit.outcomes.terms import CannotAnswer
@@ -91,12 +91,28 @@ def passes(name: str, n: int, effect: float, signature: float, n_cohorts: int) -
                 yield f"gain alone: {case}", measure, name, found.ci_low > 0
 
 
+def bent_slices(name: str, n_cohorts: int) -> Iterator[Row]:
+    """One route with S-shaped curves, on which people in the middle decline fastest."""
+    for seed in range(n_cohorts):
+        design = ROUTES[name](seed, 600, n_routes=1, visits=True)
+        visits, rank = design.visits.join(design.table[COVARIATES]), design.severity.rank(pct=True)
+        slices = {"diagnoses": design.table["diagnosis"], "halves": rank > 0.5}
+        slices["thirds"] = (rank > 1 / 3).astype(str) + (rank > 2 / 3).astype(str)
+        for measure, groups in slices.items():
+            grouped = visits.join(groups.rename("group"))
+            found = added_value(grouped, "adas13", "group", list(design.directions), COVARIATES)
+            yield "adds: bent course", measure, name, found.adds
+            yield "gain alone: bent course", measure, name, found.ci_low > 0
+
+
 def run() -> pd.DataFrame:
     rows: list[Row] = []
     for name in FOLLOW_UP:
         rows += [*slope_coverage(name, 300), *sample_coverage(name, 300)]
         for case in [(500, 0, 0, 60), (5000, 0, 0, 15), (500, 0.1, 0, 30), (2000, 0.1, 2, 15)]:
             rows += passes(name, *case)
+    for name in ROUTES:
+        rows += bent_slices(name, 20)
     results = pd.DataFrame(rows, columns=["question", "measure", "design", "hit"])
     by_case = results.groupby(["question", "measure", "design"], sort=False)["hit"]
     return by_case.agg(rate="mean", cohorts="size").reset_index()

@@ -2,7 +2,8 @@
 
 Severity is measured with error, so even a mere slice of it says something more about the true
 severity, and so about the future. Groups must therefore predict better in held-out people, and
-also differ by more than that error could explain.
+also differ by more than that error could explain. Decline that bends with severity defeats that
+correction, so groups that are plainly steps of severity never pass.
 """
 
 from collections.abc import Sequence
@@ -27,6 +28,7 @@ from dementia_kit.stats.workers import Workers
 N_FOLDS = 10
 LEAST_GAIN = 0.01  # in a biobank, any flaw of the severity model would pass a test alone
 _SHARED_NOISE, _OWN_NOISE = 0.3, 0.35  # of severity's variance; only the second averages out
+MOSTLY_SEVERITY, _LEAST_STEP = 0.5, 0.5  # a share of its variance, and SDs within groups
 _FEWEST_PEOPLE = 50
 _RIDGE = 1.0
 
@@ -42,6 +44,8 @@ class AddedValue:
     ci_high: float
     noise: float
     p_val: float
+    severity_share: float
+    are_steps: bool
     n_people: int
 
 
@@ -72,8 +76,10 @@ def added_value(
     -------
     `.without` is the share of the outcome explained without the groups, and `.gain` what they
     add, from `.ci_low` to `.ci_high`. `.p_val` tests them against a slice of severity, of whose
-    variance a share of up to `.noise` is error. `.adds` is true if the interval lies above 0,
-    the gain is at least 0.01, and p < 0.05.
+    variance a share of up to `.noise` is error. `.severity_share` is how much of severity the
+    groups explain, and `.are_steps` whether three or more of them merely follow it in turn.
+    `.adds` is true if they do not, the interval lies above 0, the gain is at least 0.01, and
+    p < 0.05.
 
     Examples
     --------
@@ -102,7 +108,8 @@ def added_value(
         if event is None
         else _Events(years[is_used], status[is_used] == EVENT, terms)
     )
-    curves, noise = _severity_terms(people, severity, target.n_observed)
+    index = severity_index(people, severity)
+    curves, noise = _severity_terms(people, severity, index, target.n_observed)
     full = np.column_stack([terms.values, curves])
     folds = np.random.default_rng(random_state).permutation(len(people)) % N_FOLDS
     models = [full[:, :0], full[:, terms.n_tested :], full]
@@ -115,13 +122,26 @@ def added_value(
         for shift in (0, reach, -reach)
     )
     p_val = _against_a_slice(terms, curves, *target.fit(full), noise)
-    adds = bool(low > 0 and gain >= LEAST_GAIN and p_val < 0.05)
-    return AddedValue(adds, base, gain, low, high, noise, p_val, len(people))
+    share, are_steps = _along_severity(terms, index)
+    adds = bool(low > 0 and gain >= LEAST_GAIN and p_val < 0.05 and not are_steps)
+    return AddedValue(adds, base, gain, low, high, noise, p_val, share, are_steps, len(people))
 
 
-def _severity_terms(people: pd.DataFrame, severity: list[str], n: int) -> tuple[np.ndarray, float]:
+def _along_severity(terms: Terms, index: np.ndarray) -> tuple[float, bool]:
+    """The share of severity that the groups explain, and whether they climb it step by step."""
+    within = residuals(terms.values, index).var()
+    share = float(1 - within / residuals(terms.values[:, terms.n_tested :], index).var())
+    levels = np.append(0, fit_lines(terms.values, index)[1 : terms.n_tested + 1, 0])
+    # The smallest step would miss a ladder of many rungs, two of which happen to lie close.
+    step = np.quantile(np.diff(np.sort(levels)), 0.25, method="lower") / np.sqrt(within)
+    return share, bool(len(levels) > 2 and share >= MOSTLY_SEVERITY and step >= _LEAST_STEP)
+
+
+def _severity_terms(
+    people: pd.DataFrame, severity: list[str], index: np.ndarray, n: int
+) -> tuple[np.ndarray, float]:
     """Curves of the measures' shared factor and of the main one, and the error to allow for."""
-    index, values = severity_index(people, severity), pd.DataFrame(numbers(people, severity))
+    values = pd.DataFrame(numbers(people, severity))
     values = values.loc[:, values.std() > 0]
     if 0 not in values:
         raise CannotAnswer(f"Prediction cannot be tested: all began with the same {severity[0]}.")

@@ -1,7 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from benchmarks.designs import FOLLOW_UP
+from benchmarks.designs import FOLLOW_UP, routes
 from benchmarks.follow_up import COVARIATES, laid_out
 from dementia_kit import added_value
 from dementia_kit.outcomes.severity import severity_index
@@ -55,3 +56,11 @@ def test_the_index_tracks_severity_better_than_any_one_measure():
     index = table.assign(index=severity_index(table, list(table))).drop(columns="constant")
     assert index.corrwith(design.severity, method="spearman").abs().idxmax() == "index"
     assert index["index"].isna().tolist() == [True] + [False] * 799
+
+
+def test_steps_of_severity_do_not_pass_where_the_middle_declines_fastest():
+    design = routes(0, 1500, n_routes=1, visits=True)
+    thirds = pd.qcut(design.severity.rank(method="first"), 3).rename("third")
+    found = added_value(design.visits.join(thirds), "adas13", "third", list(design.directions))
+    assert found.ci_low > 0 and found.p_val < 0.05
+    assert found.are_steps and not found.adds

@@ -11,7 +11,7 @@ from dementia_kit.exhibits.outcomes.follow_up_tables import with_interval
 from dementia_kit.exhibits.outcomes.groups import STRATA
 from dementia_kit.exhibits.outcomes.plan import GROUP, STATUS, TIME, FollowUp
 from dementia_kit.outcomes.events import EVENT, TimeToEvent
-from dementia_kit.outcomes.prediction import N_FOLDS, AddedValue
+from dementia_kit.outcomes.prediction import MOSTLY_SEVERITY, N_FOLDS, AddedValue
 from dementia_kit.outcomes.slopes import Decline
 from dementia_kit.outcomes.terms import CannotAnswer
 from dementia_kit.report.report import Report
@@ -176,12 +176,10 @@ def _findings(
     for name, gain in gains.items():
         if gain.ci_low > 0:
             added = with_interval((gain.gain, gain.ci_low, gain.ci_high), tables.tenths)
-            doubt = " But a mere slice of severity could add as much, as severity is inexact."
             yield (
                 f"In held-out people, {plan.allowing_for('baseline severity')} explain "
                 f"{percent(max(gain.without, 0))} of {name}, and the groups add {added}."
-                + doubt
-                * (gain.p_val >= 0.05)
+                + _doubt(gain)
             )
     if idle := [name for name, gain in gains.items() if gain.ci_low <= 0]:
         most = tables.tenths(max(0, *(gains[name].ci_high for name in idle)))
@@ -206,6 +204,16 @@ def _findings(
                 else ""
             )
         )
+
+
+def _doubt(gain: AddedValue) -> str:
+    if gain.are_steps:
+        return " But they are steps of severity, which they may only be measuring better."
+    if gain.p_val >= 0.05:
+        return " But a mere slice of severity could add as much, as severity is inexact."
+    if gain.severity_share >= MOSTLY_SEVERITY:
+        return " They differ much in severity, so a sharp bend in its effect would look the same."
+    return ""
 
 
 def _differs(p: float) -> str:
@@ -293,7 +301,8 @@ def _methods(
             "measure at baseline. It is the gain in weighted R² of people's own slopes after "
             "baseline, or in explained randomness for an event. The groups' effects were also "
             f"tested after correction for error in severity, of up to {percent(noise)} of its "
-            "variance within groups. P-values are not corrected for the number of outcomes."
+            "variance within groups. Three or more groups that were steps of severity could not "
+            "pass. P-values are not corrected for the number of outcomes."
         )
     if trials is not None and trials["per_arm"].notna().any():
         yield (
