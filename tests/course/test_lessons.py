@@ -97,8 +97,8 @@ assert retest.loc["Lowest", "Second"] > retest.loc["Lowest", "First"] + 1
 assert worth["Gap in points a year"].between(0.7, 1.3).all()
 assert worth["Adds"].tolist() == [False, True] and np.allclose(risks["risk"], [0.3, 0.5])
 assert sizes.min(axis=None) > 50
-assert again.loc["Same routes", "replicated"].all()
-assert not again.loc["One other route", "replicated"].any()
+assert (again.loc["Same routes", "verdict"] == "replicated").all()
+assert again.loc["One other route", "verdict"].str.startswith("not").all()
 assert real["overlap"].min() > 0.5 and not real["replicated"].any()
 assert real["p_value"].min() > 0.05
 """,
