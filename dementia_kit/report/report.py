@@ -161,7 +161,10 @@ class Report:
         names = list(dict.fromkeys(columns))
         require_known("column", names, table.columns)
         if personal := [name for name in names if name in self._private]:
-            raise InputError(f"'{personal[0]}' holds identifiers, dates or text, so is not shown.")
+            raise InputError(
+                f"'{personal[0]}' looks like identifiers, dates or text, so is not shown. "
+                "If it is a measurement, list it under `numbers`."
+            )
         groups = pool_rare(groups.reindex(table.index))
         if groups.isna().all() or not names:
             return

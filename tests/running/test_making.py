@@ -233,12 +233,12 @@ def test_a_port_that_is_taken_does_not_end_the_report(tmp_path, monkeypatch, wri
 
 
 def test_plain_papermill_runs_on_the_study_in_its_folder(tmp_path, write):
-    write("ID,Diagnosis,Tau\n" + "".join(f"P{n},{'AB'[n % 2]},{n}\n" for n in range(20)))
+    write("ID,Diagnosis,Tau\n" + "".join(f"P{n},{'AB'[n % 2]},{n}.5\n" for n in range(20)))
     write("data: clinic.csv\noutput_dir: results", "study.yml")
     shutil.copy(resources.NOTEBOOKS / "own_analysis.ipynb", tmp_path)
     command = [sys.executable, "-m", "papermill", "own_analysis.ipynb", "out.ipynb"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    assert list(pd.read_csv(tmp_path / "results" / "table_1.csv")["mean"]) == [9, 10]
+    assert list(pd.read_csv(tmp_path / "results" / "table_1.csv")["mean"]) == [9.5, 10.5]
 
 
 def test_people_who_are_chosen_by_their_ids_are_not_named(make_report, write):
