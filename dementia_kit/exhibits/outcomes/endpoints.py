@@ -66,7 +66,7 @@ def study_endpoint(study: Study) -> Endpoint | None:
         years, status, deaths = _with_deaths(study, years, status)
         story += f" {deaths}"
     read = [
-        is_timed and column,
+        column if is_timed else None,
         study.event_time_column,
         study.death_column,
         study.death_time_column,

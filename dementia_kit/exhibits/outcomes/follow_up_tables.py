@@ -211,7 +211,7 @@ def show_added_value(report: Report, plan: FollowUp, gains: Mapping[str, AddedVa
         "held-out people, and what the groups add, with its 95% interval. To pass, the interval "
         f"must lie above 0, the gain reach {percent(LEAST_GAIN)}, and p be under 0.05."
         + " Groups that are steps of severity, as here, never pass."
-        * table["are_steps"].any()
+        * any(table["are_steps"])
     )
     report.table(table, "Added value", caption, shown=pd.DataFrame(shown))
 

@@ -102,7 +102,9 @@ def _from_column(study: Study) -> Groups:
 
 
 def _clusters(study: Study, _: str) -> Groups:
-    table, columns, adjusted = _adjusted(study, (c for of in study.layers.values() for c in of))
+    table, columns, adjusted = _adjusted(
+        study, (c for of in (study.layers or {}).values() for c in of)
+    )
     model = kit.MultiLayerClustering(study.layers, **clustering_settings(study)).fit(table)
     clusters = kit.assess_clusters(model, table, **evidence_settings(study))
     kept = list(clusters.index[clusters["supported"]])
@@ -146,7 +148,7 @@ def _quadrants(study: Study, kind: str) -> Groups:
     if kind == "quadrants":
         scores.pop("cognitive", None)
     model = kit.DoubleDichotomy(**scores).fit(study.table, study.is_control)
-    columns = list(dict.fromkeys(name for score in scores.values() for name in score.markers))
+    columns = list(dict.fromkeys(name for score in scores.values() for name in score.markers or ()))
     story = (
         f"Severity scores from {listing(columns)} were fitted to the controls and cut at 0.5 "
         "(Caprihan et al. 2021). The controls are in no group. cLA is negative on the vascular "
