@@ -71,7 +71,8 @@ def read_ids(cells: pd.Series) -> pd.Series:
 
 
 def require_one_row_each(people: pd.Series, id_column: str | None) -> None:
-    if len(repeats := people[people.duplicated()]):
+    if not people.is_unique:
+        repeats = people[people.duplicated()]
         first = people.index[people == repeats.iloc[0]][0]
         raise InputError(
             f"Rows {first} and {repeats.index[0]} have the same ID in column '{id_column}' "

@@ -52,7 +52,8 @@ class Column:
 
     def _among(self, rows: np.ndarray) -> np.ndarray:
         """How often each different cell occurs in `rows`, none of which is empty."""
-        return np.bincount(self.distinct[0][rows], minlength=len(self.distinct[1]))
+        codes, cells = self.distinct
+        return np.bincount(codes if rows.all() else codes[rows], minlength=len(cells))
 
     def _read(self, cells: pd.Series) -> None:
         self.with_point, self.with_comma, self.is_censored = read_numbers(cells)
@@ -190,7 +191,8 @@ class Column:
     def labels(self, value_labels: Mapping[Any, str]) -> pd.Categorical:
         """Spellings of one label all take the commonest."""
         (codes, cells), counts = self.distinct, self._among(~self.is_unknown)
-        cells, counts, places = cells[counts > 0], counts[counts > 0], np.cumsum(counts > 0) - 1
+        is_used = counts > 0
+        cells, counts = cells[is_used], counts[is_used]
         names = {as_label(value): tidy(label) for value, label in value_labels.items()}
         texts = [names.get(text, text) for text in map(as_label, cells)]
         uses: Counter[str] = Counter()
@@ -202,9 +204,9 @@ class Column:
         if len(usual) < len(uses):
             self.notes.append(f"In '{self.name}', labels that differ only in case were joined.")
         distinct = pd.Categorical([usual[label_key(text)] for text in texts])
-        return distinct.take(
-            np.where(self.is_unknown, -1, np.append(places, -1)[codes]), allow_fill=True
-        )
+        levels = np.full(len(is_used) + 1, -1, distinct.codes.dtype)  # the last is for empty cells
+        levels[:-1][is_used] = distinct.codes
+        return pd.Categorical.from_codes(levels[codes], dtype=distinct.dtype)
 
 
 def is_among(text: Any, pattern: re.Pattern[str]) -> np.ndarray:

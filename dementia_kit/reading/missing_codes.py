@@ -14,7 +14,7 @@ _LONG = [
     *(10**length - step for length in range(3, 7) for step in range(2, 6)),
     *[555, 888.8, 999.9, 999.99, 9999.9],
 ]
-_USUAL = [7, 8, 9, 66, 77, 88, 88.8, 95, 96, 97, 98, 99, 99.9, 99.99, *_LONG]
+_USUAL = {7, 8, 9, 66, 77, 88, 88.8, 95, 96, 97, 98, 99, 99.9, 99.99, *_LONG}
 _SMALL_NEGATIVE = range(-9, 0)
 _MOST_CODES = 8  # different ones in a column
 _FEW_VALUES = 10  # among fewer, a gap says little
@@ -22,10 +22,7 @@ _FEW_VALUES = 10  # among fewer, a gap says little
 
 def doubt_codes(column: pd.Series, real: Sequence[Any] = ()) -> str | None:
     """A question, if usual codes lie far from the column's other values."""
-    values = np.sort(_tails(column.to_numpy(float)))
-    values = values[: np.searchsorted(values, np.nan)]
-    starts = np.flatnonzero(np.diff(values, prepend=-np.inf))
-    values, counts = values[starts], np.diff(starts, append=len(values))
+    values, counts = _tails(column.to_numpy(float))
     is_far = np.zeros(len(values), dtype=bool)
     for _ in range(2):  # a code at one end widens the range, and so hides one at the other
         rest, n = values[~is_far], counts[~is_far]
@@ -44,12 +41,15 @@ def doubt_codes(column: pd.Series, real: Sequence[Any] = ()) -> str | None:
     )
 
 
-def _tails(values: np.ndarray) -> np.ndarray:
-    """Codes lie among the few highest and lowest values, so the middle need not be sorted."""
-    early, n_kept = np.unique(values[:1000][~np.isnan(values[:1000])]), 2 * _MOST_CODES + 2
-    if len(early) <= 2 * n_kept:
-        return values
-    return values[(values <= early[n_kept]) | (values >= early[-n_kept])]
+def _tails(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The lowest and highest different values, where codes lie, and how often each occurs."""
+    cells = np.sort(cells)
+    low, high, found = 0, cells.searchsorted(np.nan), set()
+    while low < high and len(found) < 4 * _MOST_CODES:
+        found |= {cells[low], cells[high - 1]}
+        low, high = cells.searchsorted(cells[low], "right"), cells.searchsorted(cells[high - 1])
+    values = np.array(sorted(found))
+    return values, cells.searchsorted(values, "right") - cells.searchsorted(values)
 
 
 def _far_above(values: np.ndarray, counts: np.ndarray) -> np.ndarray:

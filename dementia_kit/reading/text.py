@@ -7,7 +7,6 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow
@@ -111,7 +110,7 @@ def _split(file: File, content: bytes, width: int, places: list[int]) -> None:
     table = arrow.read_csv(
         pa.BufferReader(content),
         arrow.ReadOptions(
-            use_threads=False, block_size=2**27, column_names=[str(place) for place in range(width)]
+            use_threads=False, block_size=2**24, column_names=[str(place) for place in range(width)]
         ),
         arrow.ParseOptions(
             delimiter=file.separator,
@@ -135,10 +134,10 @@ def _split(file: File, content: bytes, width: int, places: list[int]) -> None:
     others = {n: next(csv.reader([text], delimiter=file.separator)) for n, text in uneven.items()}
     n_surplus = max(map(len, [*others.values(), range(width)])) - width
     check_shape(file.name, len(table) + len(others), len(places) + n_surplus)
-    numbers = np.delete(np.arange(1, n_rows + 1), np.array(list(uneven), dtype=int) - 1)
+    numbers = pd.RangeIndex(1, n_rows + 1)
     file.cells = table.to_pandas(types_mapper=lambda _: TEXT, use_threads=False)
-    file.cells.index, file.cells.columns = pd.Index(numbers), pd.Index(places)
-    file.lengths = pd.Series(width, pd.RangeIndex(1, n_rows + 1))
+    file.cells.index, file.cells.columns = numbers.difference(list(uneven)), pd.Index(places)
+    file.lengths = pd.Series(width, numbers)
     if others:
         file.lengths.loc[list(others)] = list(map(len, others.values()))
         rest = pd.DataFrame(others.values(), list(others), dtype=TEXT).replace("", pd.NA)
