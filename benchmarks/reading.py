@@ -34,13 +34,13 @@ def _cpu_seconds(read: Callable[[], object]) -> float:
 
 
 def run() -> pd.DataFrame:
-    """The least CPU time of five readings, taken in turns."""
+    """The least CPU time of twenty readings, taken in turns."""
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "clinic.csv")
         for decimals, missing in [(1, ""), (3, "NA"), (None, "")]:
             columns = write_clinic(path, 100_000, decimals, missing)
             readers = [lambda it=columns: read_table(path, columns=it), lambda: pd.read_csv(path)]
-            kit, pandas = np.min([list(map(_cpu_seconds, readers)) for _ in range(5)], axis=0)
+            kit, pandas = np.min([list(map(_cpu_seconds, readers)) for _ in range(20)], axis=0)
             rows.append((decimals or "all", path.stat().st_size / 1e6, kit, pandas, kit / pandas))
     return pd.DataFrame(rows, columns=["decimals", "megabytes", "kit_s", "pandas_s", "ratio"])

@@ -44,7 +44,8 @@ def doubt_codes(column: pd.Series, real: Sequence[Any] = ()) -> str | None:
 def _tails(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The lowest and highest different values, where codes lie, and how often each occurs."""
     cells = np.sort(cells)
-    low, high, found = 0, cells.searchsorted(np.nan), set()
+    low, high = 0, cells.searchsorted(np.nan)
+    found: set[float] = set()
     while low < high and len(found) < 4 * _MOST_CODES:
         found |= {cells[low], cells[high - 1]}
         low, high = cells.searchsorted(cells[low], "right"), cells.searchsorted(cells[high - 1])

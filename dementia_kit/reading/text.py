@@ -140,6 +140,8 @@ def _split(file: File, content: bytes, width: int, places: list[int]) -> None:
     file.lengths = pd.Series(width, numbers)
     if others:
         file.lengths.loc[list(others)] = list(map(len, others.values()))
-        rest = pd.DataFrame(others.values(), list(others), dtype=TEXT).replace("", pd.NA)
+        rest = pd.DataFrame(
+            [dict(enumerate(row)) for row in others.values()], list(others)
+        ).replace("", pd.NA)
         rest = rest.reindex(columns=[*places, *range(width, width + n_surplus)]).astype(TEXT)
         file.cells = pd.concat([file.cells, rest]).sort_index()
