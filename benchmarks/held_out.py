@@ -12,16 +12,16 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.labelled_tables import reported_tables
+from benchmarks.labelled_tables import familiar_tables, simulated_tables
 from dementia_kit import MultiLayerClustering
+from dementia_kit.multilayer.merging import without_small
 from dementia_kit.multilayer.prediction import MIN_CLUSTER
-from dementia_kit.multilayer.refined.seeds import without_small
 
 
 def run(data: Path | None = None, variants: tuple[str, ...] = ("paper", "refined")) -> pd.DataFrame:
     rng = np.random.default_rng(0)
     rows = []
-    for labelled in reported_tables(data, n_seeds=3):
+    for labelled in [*simulated_tables(range(3)), *familiar_tables(data)]:
         table = labelled.table
         is_new = rng.permutation(len(table)) < len(table) / 5
         for variant in variants:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.labelled_tables import reported_tables
+from benchmarks.labelled_tables import familiar_tables, simulated_tables
 from dementia_kit import MultiLayerClustering
 from dementia_kit.stats.matching import best_matches
 
@@ -17,7 +17,7 @@ SETTINGS = {
 
 def run(data: Path | None = None) -> pd.DataFrame:
     rows = []
-    for labelled in reported_tables(data, n_seeds=3):
+    for labelled in [*simulated_tables(range(3)), *familiar_tables(data)]:
         row = {"table": labelled.name}
         for name, settings in SETTINGS.items():
             model = MultiLayerClustering(labelled.layers, show_progress=False, **settings)

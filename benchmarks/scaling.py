@@ -1,7 +1,11 @@
-"""Time and peak memory of a fit as the cohort grows, each size in a new process."""
+"""Time and peak memory of a fit as the cohort grows, each size in a new process.
+
+The cohort is a biobank with a subtype of 0.2%, and `f1` says how well that is found.
+"""
 
 import multiprocessing
 import sys
+import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -9,24 +13,34 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from benchmarks.timing import best_time
+from benchmarks.designs import rare_subtype
 from dementia_kit import MultiLayerClustering
-from dementia_kit.cohorts.adnimerge import ADNI_LAYERS
-from dementia_kit.cohorts.simulated_adni import simulate_adni
+from dementia_kit.stats.matching import best_matches
 
-SIZES = {"paper": (1000, 2000, 5000, 10_000, 20_000, 50_000), "refined": (1000, 5000, 20_000)}
+SIZES = {"paper": (1000, 5000, 10_000), "refined": (1000, 5000, 20_000, 50_000, 150_000, 500_000)}
+N_COHORTS = {"paper": 1, "refined": 5}
 
 
 def measure(variant: str, n_people: int) -> dict[str, object]:
     import resource  # Windows has none, and can still run the other benchmarks
 
-    model = MultiLayerClustering(ADNI_LAYERS, variant=variant, show_progress=False)
-    model.fit(simulate_adni(8).table)
-    table = simulate_adni(8, n_people=n_people).table
-    seconds = best_time(lambda: model.fit(table), 3 if n_people <= 5000 else 1)
+    model = MultiLayerClustering(variant=variant, n_jobs=1, show_progress=False)
+    model.fit(rare_subtype(0, 200).table.select_dtypes("number"))  # loads the kernels
+    seconds, f1 = [], []
+    for seed in range(N_COHORTS[variant]):
+        design = rare_subtype(seed, n_people)
+        start = time.process_time()
+        labels = model.set_params(layers=design.layers).fit_predict(design.table)
+        seconds.append(time.process_time() - start)
+        f1.append(best_matches(design.truth, labels)["f1"].mean())
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    peak_gib = peak / 2 ** (30 if sys.platform == "darwin" else 20)
-    return {"variant": variant, "people": n_people, "seconds": seconds, "peak_gib": peak_gib}
+    return {
+        "variant": variant,
+        "people": n_people,
+        "seconds": np.mean(seconds),
+        "peak_gib": peak / 2 ** (30 if sys.platform == "darwin" else 20),
+        "f1": np.mean(f1),
+    }
 
 
 def run() -> pd.DataFrame:
@@ -42,12 +56,12 @@ def run() -> pd.DataFrame:
 
 def plot(results: pd.DataFrame, path: Path) -> None:
     figure = Figure(figsize=(8, 3.3), layout="constrained")
-    panels = {"seconds": "Time of a fit (s)", "peak_gib": "Peak memory (GiB)"}
+    panels = {"seconds": "CPU time of a fit (s)", "peak_gib": "Peak memory (GiB)"}
     for axes, (column, label) in zip(figure.subplots(1, 2), panels.items(), strict=True):
         for variant, rows in results.groupby("variant"):
             axes.loglog(rows["people"], rows[column], "o-", label=variant)
         axes.set(xlabel="People (simulated)", ylabel=label)
-        axes.set_xticks([1000, 5000, 20_000, 50_000], ["1,000", "5,000", "20,000", "50,000"])
+        axes.set_xticks([1000, 10_000, 100_000], ["1,000", "10,000", "100,000"])
         axes.yaxis.set_major_formatter("{x:g}")
         axes.legend(frameon=False)
     figure.savefig(path, dpi=110)

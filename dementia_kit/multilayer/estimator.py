@@ -219,12 +219,13 @@ class MultiLayerClustering(Savable, ClusterMixin, BaseEstimator):
 def _profiles(table: pd.DataFrame, labels: np.ndarray) -> pd.DataFrame:
     """They are saved, so none is a mean of only a few values."""
     numeric = table.select_dtypes(["number", "bool"])
-    values = pd.DataFrame(numeric.to_numpy(float, na_value=np.nan), columns=numeric.columns)
-    groups = values.groupby(labels)
-    means = groups.mean().where(groups.count() >= MIN_CLUSTER)[groups.size() >= MIN_CLUSTER]
-    return (
-        ((means - values.mean()) / values.std())
-        .drop(index=-1, errors="ignore")
-        .round(3)
-        .rename(index=str)
-    )
+    values = np.ma.masked_invalid(numeric.to_numpy(float, na_value=np.nan))
+    scores = (values - values.mean(axis=0)) / values.std(axis=0, ddof=1)
+    clusters = np.flatnonzero(np.bincount(labels + 1)[1:] >= MIN_CLUSTER)
+    means = np.empty((len(clusters), values.shape[1]))
+    for cluster in clusters:
+        members = scores[labels == cluster]
+        means[cluster] = np.where(
+            members.count(axis=0) >= MIN_CLUSTER, members.mean(axis=0), np.nan
+        )
+    return pd.DataFrame(means.round(3), clusters.astype(str), numeric.columns)

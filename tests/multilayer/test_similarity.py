@@ -19,7 +19,9 @@ def mixed_table(n, seed=0):
     values = rng.normal(size=(n, 1)) + 0.7 * rng.normal(size=(n, 5))
     table = pd.DataFrame(values, columns=list("abcde"))
     table["d"] = table["d"].round()
-    table["e"] = pd.cut(table["e"], [-9, -0.5, 0.5, 9], labels=["low", "mid", "high"], ordered=False)
+    table["e"] = pd.cut(
+        table["e"], [-9, -0.5, 0.5, 9], labels=["low", "mid", "high"], ordered=False
+    )
     return table.mask(rng.random(table.shape) < 0.05)
 
 

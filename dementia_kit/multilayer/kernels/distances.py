@@ -8,7 +8,7 @@ import numpy as np
 
 from dementia_kit.compiling import kernel, subroutine
 
-_BLOCK = 128
+_BLOCK = 136  # at a power of two, the rows of a system would crowd each other out of the cache
 
 
 @kernel

@@ -9,10 +9,9 @@ from dementia_kit.multilayer.prediction import MIN_CLUSTER
 from dementia_kit.multilayer.refined.mixture import Mixture, posterior
 from dementia_kit.multilayer.refined.scores import Scores
 
-MOST_FACTORS = 8
+MOST_FACTORS = 12
 DEGREES = 20
-NOISE_PRIOR = 20  # in people: the pull of a component's noise towards the shape that all share
-FACTOR_PRIOR = 5  # the same for its spread along the factors
+PRIOR = 5  # in people: the least pull of a component's spreads towards those that all share
 _LEAST_SHARE = 0.02  # of a person, below which they add nothing to a component's scatter
 
 
@@ -90,18 +89,18 @@ class Fitter:
         residuals *= residuals * known
         scatter = belongs @ residuals + blur * (1 - (loadings * to_factors).sum(axis=1)) ** 2
         pooled = (scatter.sum(axis=0) + 0.01) / total
-        tightness = (scatter / pooled + NOISE_PRIOR) @ self._in_layer
-        tightness = tightness / ((counts + NOISE_PRIOR) @ self._in_layer) @ self._in_layer.T
-        own = (scatter / pooled + NOISE_PRIOR * tightness) / (counts + NOISE_PRIOR)
+        tightness = (scatter / pooled + PRIOR) @ self._in_layer
+        tightness = tightness / ((counts + PRIOR) @ self._in_layer) @ self._in_layer.T
+        own = tightness * _shrunk_ratios(scatter / (pooled * tightness), counts)
         seen = np.minimum(pooled, noise)  # the rest of the noise is taken for factors
 
         overall, n_people = _row_means(tightness)[:, None, None], sizes[:, None, None]
         along = (belongs[:, None] * positions.T) @ positions
-        along += overall * (n_people * uncertainty + FACTOR_PRIOR * identity)
+        along += overall * (n_people * uncertainty + PRIOR * identity)
         mixture = Mixture(
             sizes / sizes.sum(),
             means,
-            loadings @ np.linalg.cholesky(along / (n_people + FACTOR_PRIOR)),
+            loadings @ np.linalg.cholesky(along / (n_people + PRIOR)),
             own * seen + tightness * (noise - seen),
             scores.chances(shares),
             DEGREES,
@@ -109,40 +108,51 @@ class Fitter:
         return mixture, guess._replace(axes=axes, uniqueness=noise / variance)
 
     def _price(self, mixture: Mixture, shares: np.ndarray) -> float:
-        """What the parameters cost in log likelihood, as in BIC.
+        """What the parameters cost in log likelihood.
 
-        A component's are priced by its own size and by how far it lies from the centre, as a normal
-        prior would price them. BIC's flat price hides small subgroups among many attributes.
+        A component's are priced by its own size, since BIC's flat price hides small subgroups.
         """
         n_components, n_attributes, n_factors = mixture.loadings.shape
         sizes = shares.sum(axis=1)
-        distance = _row_means(shares @ self._known * mixture.means**2 / mixture.variances)
-        price = n_attributes * (1 + np.log1p(distance)).sum()
-        price += n_factors * (n_factors + 1) / 2 * np.log1p(sizes / FACTOR_PRIOR).sum()
+        offsets = (shares @ self._known * mixture.means**2 / mixture.variances).sum(axis=1)
+        scaled = mixture.loadings / np.sqrt(mixture.noise)[:, :, None]
+        strengths = np.linalg.eigvalsh(np.tensordot(sizes, scaled.transpose(0, 2, 1) @ scaled, 1))
+        free = np.delete(offsets, sizes.argmax())  # the other means decide the largest's
+        price = _vector_price(np.append(free, strengths), n_attributes).sum()
+        price += n_factors * (n_factors + 1) / 2 * np.log1p(sizes / PRIOR).sum()
         price += np.log1p(np.outer(sizes, self.scores.level_shares)).sum()
-        price += (n_attributes * n_factors + n_components) * np.log(len(self.scores))
-        return float(price / 2)
+        return float(price + n_components * np.log(len(self.scores))) / 2
 
 
 def _find_factors(
     residuals: np.ndarray, n_people: float, variance: np.ndarray, floor: np.ndarray, guess: Guess
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Loadings, noise and axes, by subspace iteration, which is linear in the attributes.
+    """Loadings, noise and axes, by a step of subspace iteration, which is linear in the attributes.
 
-    Factors are the principal components, in units of the noise, above the Marchenko–Pastur edge.
+    Factors are the principal components, in units of the noise, that gain more than they cost.
     """
-    axes, noise = guess.axes, variance * guess.uniqueness
     to_diagonal = variance - np.einsum("ij,ij->j", residuals, residuals) / n_people
-    edge = (1 + np.sqrt(len(variance) / n_people)) ** 2
-    for _ in range(2):
-        unit = noise[:, None] ** -0.5
-        basis = unit * np.linalg.qr(unit * axes).Q
-        axes = residuals.T @ (residuals @ basis) / n_people + to_diagonal[:, None] * basis
-        sizes, rotation = np.linalg.eigh(basis.T @ axes)
-        kept = np.flatnonzero(sizes > edge)[::-1][: min(MOST_FACTORS, len(variance) // 2)]
-        loadings = axes @ rotation[:, kept] * (np.sqrt(sizes[kept] - 1) / sizes[kept])
-        noise = np.maximum(variance - (loadings**2).sum(axis=1), floor)
-    return loadings, noise, axes
+    unit = (variance * guess.uniqueness)[:, None] ** -0.5
+    basis = unit * np.linalg.qr(unit * guess.axes).Q
+    axes = residuals.T @ (residuals @ basis) / n_people + to_diagonal[:, None] * basis
+    sizes, rotation = np.linalg.eigh(basis.T @ axes)
+    excess = (sizes - 1).clip(0)
+    pays = n_people * (excess - np.log1p(excess)) > _vector_price(n_people * excess, len(variance))
+    kept = np.flatnonzero(pays)[::-1][: min(MOST_FACTORS, len(variance) // 2)]
+    loadings = axes @ rotation[:, kept] * (np.sqrt(excess[kept]) / sizes[kept])
+    return loadings, np.maximum(variance - (loadings**2).sum(axis=1), floor), axes
+
+
+def _shrunk_ratios(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Variance ratios, drawn wholly to 1 in a row where they vary no more than by chance."""
+    unexplained = ((sums - counts) ** 2 - 2 * counts).sum(axis=1).clip(1e-6)
+    prior = PRIOR + (2 * (counts**2).sum(axis=1) / unexplained)[:, None]
+    return (sums + prior) / (counts + prior)
+
+
+def _vector_price(squared_length: np.ndarray, n_attributes: int) -> np.ndarray:
+    """Twice a normal prior's charge for a mean or a factor, of a length in standard errors."""
+    return n_attributes * (1 + np.log1p(squared_length / max(n_attributes, 1)))
 
 
 def _row_means(rows: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ def join_components(mixture: Mixture, shares: np.ndarray) -> np.ndarray:
     """
     groups = np.arange(len(shares))
     while len(names := np.unique(groups)) > 1:
-        first, second, overlap = most_overlapping((groups == names[:, None]) @ shares)
+        first, second, overlap = _most_overlapping((groups == names[:, None]) @ shares)
         if overlap <= MOST_OVERLAP:
             break
         groups[groups == names[second]] = names[first]
@@ -25,7 +25,7 @@ def join_components(mixture: Mixture, shares: np.ndarray) -> np.ndarray:
     return np.where(in_largest & _is_bulk(mixture, in_largest), ALONE, groups)
 
 
-def most_overlapping(shares: np.ndarray) -> tuple[int, int, float]:
+def _most_overlapping(shares: np.ndarray) -> tuple[int, int, float]:
     """The two rows that share most people, for the harmonic mean of their sizes."""
     inverse = 1 / shares.sum(axis=1).clip(1)
     overlaps = shares @ shares.T * (inverse[:, None] + inverse) / 2

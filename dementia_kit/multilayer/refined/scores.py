@@ -11,7 +11,7 @@ from scipy import sparse, special
 
 from dementia_kit.multilayer.attributes import UNKNOWN, Attribute, as_numbers, require_columns
 
-LEAST_BLUR = 0.01  # variance added to every value, so that no cluster lives on a near copy
+LEAST_BLUR = 0.005  # variance added to every value, so that no cluster lives on a near copy
 _FARTHEST = 5  # robust standard deviations, to which an outlier is pulled in
 _POWERS = np.linspace(0, 2, 9)
 _QUANTILES = (np.arange(100) + 0.5) / 100

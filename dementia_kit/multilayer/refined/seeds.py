@@ -1,4 +1,4 @@
-"""First guesses at components, from views of the cohort in which severity does not dominate."""
+"""First guesses at components, from a view of the cohort in which severity does not dominate."""
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
@@ -11,37 +11,29 @@ from dementia_kit.stats.thinning import evenly
 
 N_SEEDS = 12
 _N_LANDMARKS = 600
-_FEWEST_AXES = 5
 _RAREST_LEVEL = 0.02
 _N_RARE = 3
 _RARE_SHARE = 0.005
 
 
-def find_seeds(scores: Scores, whole: Fit) -> list[np.ndarray]:
-    """Sets of seeds, each a row of 0 and 1 per seed. `whole` is the cohort as one component."""
+def find_seeds(scores: Scores, whole: Fit) -> np.ndarray:
+    """A row of 0 and 1 for each seed. `whole` is the cohort as one component."""
     shares = scores.level_shares
     common = np.flatnonzero(shares > _RAREST_LEVEL)
     labels = scores.levels[common].toarray().T / np.sqrt(shares[common])
-    values = np.hstack([whole.guess.filled, labels - labels.mean(axis=0)])
-    noise = np.pad(whole.mixture.noise[0], (0, len(common)), constant_values=1)
+    numbers = whole.guess.filled / np.sqrt(whole.mixture.noise[0])
+    points = np.hstack([numbers, labels - labels.mean(axis=0)])
 
-    # The leading principal components, which count equally.
-    axes, lengths = _principal_axes(values)
-    leading = axes[:, : max(_FEWEST_AXES, (lengths > np.sqrt(values.shape).sum()).sum())]
-    # More of them, in units of the noise, and with the longest cut down to twice the noise.
-    axes, lengths = _principal_axes(values / np.sqrt(noise))
-    levelled = axes * np.minimum(lengths, 2 * np.sqrt(len(values)))
-    starts = [_ward_groups(view, N_SEEDS) for view in (leading, levelled)]
+    # Principal components in units of the noise, with the longest cut down to twice the noise.
+    axes, lengths, _ = randomized_svd(points, N_SEEDS, n_iter=4, random_state=0)
+    times_noise = (lengths - np.sqrt(points.shape[1])) / np.sqrt(len(points))
+    groups = _ward_groups(axes * times_noise.clip(0.01, 2), N_SEEDS)
 
     # A rare subtype has no principal component and hardly a landmark, but it fits the whole badly.
-    outliers = np.argsort(whole.guess.trust, kind="stable")[: int(_RARE_SHARE * len(values))]
+    outliers = np.argsort(whole.guess.trust, kind="stable")[: int(_RARE_SHARE * len(points))]
     if len(outliers) >= 2 * MIN_CLUSTER:
-        starts[1][outliers] = N_SEEDS + _ward_groups((values / np.sqrt(noise))[outliers], _N_RARE)
-    return [(groups == np.unique(groups)[:, None]).astype(float) for groups in starts]
-
-
-def _principal_axes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return randomized_svd(values, N_SEEDS, n_iter=4, random_state=0)[:2]
+        groups[outliers] = N_SEEDS + _ward_groups(points[outliers], _N_RARE)
+    return (groups == np.unique(groups)[:, None]).astype(float)
 
 
 def _ward_groups(points: np.ndarray, most: int) -> np.ndarray:
