@@ -30,11 +30,13 @@ def search_mixture(scores: Scores, layer_of: np.ndarray, workers: Workers) -> Fi
 def _closest(fit: Fit) -> tuple[int, int]:
     """Ward's criterion, with how badly each component fits the other's people as the distance.
 
-    Overlap would not do: among hundreds of attributes no two components share anyone.
+    That alone would sacrifice a rare subtype first, so it is divided by the people whom two share.
+    Sharing alone would not do either: among hundreds of attributes no two share anyone.
     """
     sizes = fit.shares.sum(axis=1).clip(1)
     fits = fit.shares @ fit.log_joint.T / sizes[:, None]
     losses = fits.diagonal()[:, None] - fits
     costs = (losses + losses.T) / (1 / sizes[:, None] + 1 / sizes)
+    costs /= 1 + fit.shares @ fit.shares.T
     costs[np.tri(len(sizes), dtype=bool)] = np.inf
     return divmod(int(costs.argmin()), len(sizes))
