@@ -107,10 +107,8 @@ def _answer(
         result = f"is highest in {ratios.idxmax()}"
         if hazard.p_val >= 0.05:
             result = "does not clearly differ" + " where there were events" * bool(hazard.notes)
-        sentences.append(
-            f"{'Without allowing for severity, the' if plan.can_be_tested else 'The'} risk of "
-            f"{plan.event} {result}."
-        )
+        start = f"Allowing only for {plan.allowing_for()}, the" if plan.covariates else "The"
+        sentences.append(f"{start} risk of {plan.event} {result}.")
     lengths = np.cumsum([len(sentence.split()) for sentence in sentences])
     return " ".join(sentences[: max(1, (lengths <= MOST_WORDS).sum())])
 
@@ -156,8 +154,8 @@ def _findings(
         name, row = fit.effects["p_val"].idxmin(), fit.effects.sort_values("p_val").iloc[0]
         difference = tables.slope_cell(row)
         yield (
-            f"Change in {plan.study.label(outcome)} {_differs(fit.p_val)}: {name} differs from "
-            f"{fit.slopes.index[0]} by {difference} a year."
+            f"Change in {plan.study.label(outcome)} {_differs(fit.p_val)}: for {name} against "
+            f"{fit.slopes.index[0]}, the gap is {difference} a year."
             + " This only describes the groups."
             * (outcome in plan.circular or plan.saw_the_future)
         )
