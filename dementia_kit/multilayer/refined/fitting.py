@@ -9,7 +9,7 @@ from dementia_kit.multilayer.prediction import MIN_CLUSTER
 from dementia_kit.multilayer.refined.mixture import Mixture, posterior
 from dementia_kit.multilayer.refined.scores import Scores
 
-MOST_FACTORS = 12
+MOST_FACTORS = 12, 32  # in between, one for every ten attributes
 DEGREES = 20
 PRIOR = 5  # in people: the least pull of a component's spreads towards those that all share
 _LEAST_SHARE = 0.02  # of a person, below which they add nothing to a component's scatter
@@ -22,6 +22,7 @@ class Guess(NamedTuple):
     trust: np.ndarray  # by person: under a t distribution, an outlier weighs less
     axes: np.ndarray  # attribute × axis: they span the factors, and a little more
     uniqueness: np.ndarray  # by attribute: the share of its variance that is noise
+    freedom: float = 0  # twice the price of the components' own noise
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,9 @@ class Fitter:
         self._known = scores.known.T.copy()
         self._in_layer = (layer_of[:, None] == np.unique(layer_of)).astype(float)
         rng = np.random.default_rng(0)
-        self._jitter = rng.normal(size=(MOST_FACTORS, len(scores)))
-        axes = rng.normal(size=(len(layer_of), MOST_FACTORS + 2))
+        n_factors = int(np.clip(len(layer_of) // 10, *MOST_FACTORS))
+        self._jitter = rng.normal(size=(n_factors, len(scores)))
+        axes = rng.normal(size=(len(layer_of), n_factors + 2))
         self.first_guess = Guess(
             scores.values.T.copy(), np.ones(len(scores)), axes, np.full(len(layer_of), 0.5)
         )
@@ -63,7 +65,8 @@ class Fitter:
             )
             trust = (DEGREES + scores.n_known) * (shares / (DEGREES + distances)).sum(axis=0)
             guess = guess._replace(filled=filled, trust=trust)
-        return Fit(mixture, log_joint, shares, likelihood - self._price(mixture, shares), guess)
+        support = likelihood - self._price(mixture, shares) - guess.freedom / 2
+        return Fit(mixture, log_joint, shares, support, guess)
 
     def _maximise(self, shares: np.ndarray, guess: Guess) -> tuple[Mixture, Guess]:
         """Factors are found in the pooled residuals. Each component then has its own spread along
@@ -91,7 +94,9 @@ class Fitter:
         pooled = (scatter.sum(axis=0) + 0.01) / total
         tightness = (scatter / pooled + PRIOR) @ self._in_layer
         tightness = tightness / ((counts + PRIOR) @ self._in_layer) @ self._in_layer.T
-        own = tightness * _shrunk_ratios(scatter / (pooled * tightness), counts)
+        ratios = scatter / (pooled * tightness)
+        prior = _prior_for_ratios(ratios, counts)
+        own = tightness * (ratios + prior) / (counts + prior)
         seen = np.minimum(pooled, noise)  # the rest of the noise is taken for factors
 
         overall, n_people = _row_means(tightness)[:, None, None], sizes[:, None, None]
@@ -105,7 +110,8 @@ class Fitter:
             scores.chances(shares),
             DEGREES,
         )
-        return mixture, guess._replace(axes=axes, uniqueness=noise / variance)
+        freedom = np.log1p(counts / prior).sum()
+        return mixture, guess._replace(axes=axes, uniqueness=noise / variance, freedom=freedom)
 
     def _price(self, mixture: Mixture, shares: np.ndarray) -> float:
         """What the parameters cost in log likelihood.
@@ -138,16 +144,15 @@ def _find_factors(
     sizes, rotation = np.linalg.eigh(basis.T @ axes)
     excess = (sizes - 1).clip(0)
     pays = n_people * (excess - np.log1p(excess)) > _vector_price(n_people * excess, len(variance))
-    kept = np.flatnonzero(pays)[::-1][: min(MOST_FACTORS, len(variance) // 2)]
+    kept = np.flatnonzero(pays)[::-1][: min(max(len(sizes) - 2, 1), len(variance) // 2)]
     loadings = axes @ rotation[:, kept] * (np.sqrt(excess[kept]) / sizes[kept])
     return loadings, np.maximum(variance - (loadings**2).sum(axis=1), floor), axes
 
 
-def _shrunk_ratios(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Variance ratios, drawn wholly to 1 in a row where they vary no more than by chance."""
+def _prior_for_ratios(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """In people, the pull of each row's variance ratios to 1: total if they vary only by chance."""
     unexplained = ((sums - counts) ** 2 - 2 * counts).sum(axis=1).clip(1e-6)
-    prior = PRIOR + (2 * (counts**2).sum(axis=1) / unexplained)[:, None]
-    return (sums + prior) / (counts + prior)
+    return PRIOR + (2 * (counts**2).sum(axis=1) / unexplained)[:, None]
 
 
 def _vector_price(squared_length: np.ndarray, n_attributes: int) -> np.ndarray:
