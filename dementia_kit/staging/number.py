@@ -36,20 +36,19 @@ def weigh_numbers(
     folds = random.permutation(len(people)) % N_FOLDS
     z = np.column_stack([_unrounded(marker, random) for marker in people.z.T])
     alone = Workers(1, show_progress=False)
+    training = [People(z[folds != fold]) for fold in range(N_FOLDS)]
     refits = [
-        partial(add_subtypes, untrained, People(z[folds != fold]), most, _STARTS, own, alone)
-        for fold, own in enumerate(random.integers(2**32, size=N_FOLDS))
+        partial(add_subtypes, untrained, rest, most, _STARTS, own, alone)
+        for rest, own in zip(training, random.integers(2**32, size=N_FOLDS), strict=True)
     ]
     fits = run_refits(refits, workers, scheduler, "Counting subtypes")
     held_out = [People(z[folds == fold]) for fold in range(N_FOLDS)]
 
     rows, places = [], []
     for n_subtypes, models in enumerate(zip(*fits, strict=True), start=1):
-        tests = [(m.numbered_like(models[0]), p) for m, p in zip(models, held_out, strict=True)]
-        row = {"held_out_log_likelihood": sum(model.log_likelihood(out) for model, out in tests)}
-        by_pair = zip(*(_places(*test) for test in tests), strict=True)
-        if pairs := [np.concatenate(pair) for pair in by_pair]:
-            weakest = max(pairs, key=lambda pair: _valley(pair)["p_value"])
+        row = {"held_out_log_likelihood": sum(map(Mixture.log_likelihood, models, held_out))}
+        if n_subtypes > 1:
+            weakest = np.concatenate(list(map(_weakest_pair, models, training, held_out)))
             row |= _valley(weakest)
             places.append(pd.DataFrame({"n_subtypes": n_subtypes, "place": weakest}))
         rows.append(row)
@@ -72,6 +71,16 @@ def _unrounded(values: np.ndarray, random: np.random.Generator) -> np.ndarray:
     padded = np.pad(levels, 1, "reflect", reflect_type="odd")
     edges, at = (padded[:-1] + padded[1:]) / 2, levels[:-1].searchsorted(values)
     return np.where(np.isnan(values), np.nan, random.uniform(edges[at], edges[at + 1]))
+
+
+def _weakest_pair(model: Mixture, training: People, held_out: People) -> np.ndarray:
+    """The held-out people's places between the two least distinct routes, the fuller one at 0.
+
+    Each fold has its own such pair: a needless route may copy a different true one each time.
+    """
+    pairs = zip(_places(model, training), _places(model, held_out), strict=True)
+    seen, unseen = max(pairs, key=lambda pair: _valley(pair[0])["p_value"])
+    return unseen if (seen < 0.5).sum() >= (seen > 0.5).sum() else 1 - unseen
 
 
 def _places(model: Mixture, people: People) -> list[np.ndarray]:

@@ -7,6 +7,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks.designs import routes
 from dementia_kit import InputError, SubtypeAndStage, load_model
 from dementia_kit.cohorts.simulated_visits import VISITS_SETTINGS, draw_visits
 from dementia_kit.staging.mixture import People
@@ -59,6 +60,12 @@ def test_one_route_is_called_one():
     assert model.n_subtypes_ == 1
     assert not model.evidence_["supported"].any()
     assert model.score_people(table)["expected_stage"].corr(truth["severity"]) > 0.9
+
+
+def test_a_spare_route_that_copies_another_one_in_each_fold_is_no_subtype():
+    design = routes(11)
+    model = SubtypeAndStage(design.directions, **QUICK).fit(design.table, design.is_control)
+    assert model.n_subtypes_ == 3
 
 
 def test_the_step_in_a_coarse_rating_is_no_subtype():

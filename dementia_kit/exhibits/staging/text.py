@@ -203,7 +203,7 @@ def stage_methods(model: SubtypeAndStage, study: Study) -> str:
         f"model{part * (len(study.table) > MOST_PATIENTS)}. "
         "Tied values were first spread at random over their rounding interval. "
         "A number was supported if it had a higher held-out likelihood than every smaller one and, "
-        "for each pair of its routes, fewer held-out people lay half way between them than on "
+        "for its two least distinct routes, fewer held-out people lay half way between than on "
         f"either (one-sided binomial test, p < {LEVEL}). The largest such number was chosen, or "
         f"else one.{fixed * (model.n_subtypes is not None)}"
     )
