@@ -1,4 +1,4 @@
-"""How long `dementia-kit report` takes: beside release 0.1.0, and on large cohorts."""
+"""How long `dementia-kit report` takes, beside release 0.1.0."""
 
 import os
 import subprocess
@@ -13,10 +13,6 @@ from zipfile import ZipFile
 import pandas as pd
 import yaml
 
-from dementia_kit.cohorts.adnimerge import ADNI_LAYERS
-from dementia_kit.cohorts.simulated_adni import simulate_adnimerge
-from dementia_kit.cohorts.simulated_unm import UNM_SETTINGS, draw_unm_table
-
 ROOT = Path(__file__).parents[1]
 FIRST_RELEASE = "a8f8682"  # its commit
 FIRST_FOUR = (
@@ -25,11 +21,6 @@ FIRST_FOUR = (
     "unm_double_dichotomy",
     "cognition_correlation",
 )
-PARTS = ("releases", "defaults", "large")
-NO_RESAMPLING = dict.fromkeys(
-    ["n_subsamples", "n_nulls", "n_resamples", "n_simulations", "n_shuffles"], 0
-)
-N_LARGE = 20_000
 
 Row = dict[str, Any]
 
@@ -69,25 +60,8 @@ def releases(folder: Path, repeats: int) -> Iterator[Row]:
         yield {"work": work, "notebook": "the first four", **best}
 
 
-def large(folder: Path) -> Iterator[Row]:
-    simulate_adnimerge(1, n_people=N_LARGE).to_csv(folder / "adni.csv", index=False)
-    clinic = draw_unm_table(1, scale=N_LARGE // len(draw_unm_table(1)))
-    clinic.assign(SIMULATED=1).to_csv(folder / "clinic.csv")
-    adni = {"data": "adni.csv", "layers": {name: list(c) for name, c in ADNI_LAYERS.items()}}
-    dichotomy = {"data": "clinic.csv", **UNM_SETTINGS}
-    for name, study in zip(FIRST_FOUR, (adni, adni, dichotomy, dichotomy), strict=True):
-        row = time_report(folder, [name], study | NO_RESAMPLING)
-        yield {"work": f"{N_LARGE:,} people, no resampling", "notebook": name, **row}
-
-
-def run(parts: Sequence[str] = PARTS, repeats: int = 2) -> pd.DataFrame:
-    rows: list[Row] = []
+def run(repeats: int = 2) -> pd.DataFrame:
     with TemporaryDirectory() as name:
-        folder = Path(name)
-        if "releases" in parts:
-            rows += releases(folder, repeats)
-        if "defaults" in parts:
-            rows.append({"work": "all defaults", "notebook": "all", **time_report(folder, [], {})})
-        if "large" in parts:
-            rows += large(folder)
+        rows = list(releases(Path(name), repeats))
+        rows.append({"work": "all defaults", "notebook": "all", **time_report(Path(name), [], {})})
     return pd.DataFrame(rows)

@@ -6,18 +6,19 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
 import dementia_kit
-from dementia_kit import InputError, load_model
+from dementia_kit import InputError, load_model, open_study
 from dementia_kit.cohorts.people import read_cohort
 from dementia_kit.cohorts.simulated_unm import draw_unm_table
 from dementia_kit.storage import FORMAT_VERSION, Savable
 
 FOLDER = Path(__file__).parent / "saved_models"
 KEPT = sorted(FOLDER.glob("*.model.json"))
-NAMES = ["clustering", "refined", "severity", "dichotomy"]
+NAMES = ["clustering", "refined", "severity", "dichotomy", "stages", "adjustment", "adjusted"]
 
 
 def people(seed):
@@ -54,6 +55,16 @@ def test_each_kind_is_kept_in_todays_format():
     public = [getattr(dementia_kit, name) for name in dementia_kit.__all__]
     kinds = {it.__name__ for it in public if isinstance(it, type) and issubclass(it, Savable)}
     assert {c["kind"] for c in contents if c["version"] == FORMAT_VERSION} == kinds
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("v*-study.yml")), ids=lambda path: path.name)
+def test_a_kept_study_file_opens_whole(path, tmp_path):
+    (tmp_path / "study.yml").write_bytes(path.read_bytes())
+    people(0).assign(Site=[1, 2] * 200).to_csv(tmp_path / "people.csv")
+    study, written = open_study(tmp_path), yaml.safe_load(path.read_bytes())
+    assert len(study.table) == 400
+    assert set(written) <= set(study.settings.given())
+    assert (study.layers, study.seed) == (written["layers"], written["seed"])
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -17,6 +17,7 @@ from dementia_kit.study.settings import Reading, Settings
 from dementia_kit.study.study import Study
 
 STUDY_FILE = "study.yml"
+_SHEETLESS = ("", ".csv", ".tsv", ".txt", ".sav", ".dta", ".sas7bdat", ".xpt")
 
 
 def open_study(
@@ -69,6 +70,8 @@ def open_with(chosen: dict[str, Any], folder: Path, example: str) -> Study:
     else:
         reading["nominal"] = [*reading.get("nominal", ()), *settings.columns("labels")]
         data = folder / expanded(settings.data)
+        # Stored study files may name a sheet beside a file that has none, and must still open.
+        is_idle = data.suffix.lower() in _SHEETLESS and reading.pop("sheet", None)
         times = [settings.event_time_column, settings.death_time_column, settings.entry_column]
         cohort = open_cohort(
             data,
@@ -77,6 +80,10 @@ def open_with(chosen: dict[str, Any], folder: Path, example: str) -> Study:
             dates=list(filter(None, times)),
             **reading,
         )
+        if is_idle:
+            cohort = replace(
+                cohort, notes=(*cohort.notes, "The file has no sheets to choose from.")
+            )
     settings, cohort = _with_columns_found(Settings(**(cohort.usual | chosen)), cohort)
     match_names("column", [*(settings.units or ()), *(settings.display_names or ())], cohort.table)
     return Study(*with_change_layer(settings, cohort), chosen, folder, example)

@@ -8,7 +8,17 @@ All the people are simulated.
 
 from pathlib import Path
 
-from dementia_kit import DoubleDichotomy, MultiLayerClustering, SeverityScore
+import pandas as pd
+from sklearn.base import clone
+
+from dementia_kit import (
+    Adjusted,
+    Adjustment,
+    DoubleDichotomy,
+    MultiLayerClustering,
+    SeverityScore,
+    SubtypeAndStage,
+)
 from dementia_kit.cohorts.simulated_unm import draw_unm_table, simulate_unm
 from dementia_kit.scoring import score_file
 from dementia_kit.storage import FORMAT_VERSION
@@ -22,9 +32,20 @@ def fit_each_kind(table):
     distinct = {"markers": ["WMH", "PSMD"], "clinical": ["Memory", "Executive", "Diagnosis"]}
     vascular = SeverityScore({"WMH": 1, "PSMD": 1}, log=["WMH"], head_size={"WMH": "ICV"})
     alzheimer = SeverityScore({"pTau": 1, "Amyloid ratio": -1}, n_resamples=5)
-    adjusted = SeverityScore({"PSMD": 1}, mapping="uniform", covariates=["Age"], site="Sex")
+    adjusted = SeverityScore(
+        {"PSMD": 1}, mapping="uniform", covariates=["Age"], site="Sex", variant="paper"
+    )
     is_control = table["Diagnosis"] == "HC"
+    stages = SubtypeAndStage(
+        {"WMH": 1, "PSMD": 1, "Memory": -1}, n_subtypes=2, n_starts=3, n_steps=500
+    )
+    scans = Adjustment(["WMH", "PSMD"], ["Age"], site="Sex")
+    with_verdicts = Adjusted(clone(scans), MultiLayerClustering(distinct, variant="refined"))
+    with_verdicts.fit(table, is_control).keep_verdicts(pd.Series({0: "a stage", 1: "a subtype"}))
     return {
+        "stages": stages.fit(table, is_control),
+        "adjustment": scans.fit(table, is_control),
+        "adjusted": with_verdicts,
         "clustering": MultiLayerClustering(layers, n_rules=300).fit(table),
         "refined": MultiLayerClustering(distinct, n_rules=300, variant="refined").fit(table),
         "severity": adjusted.fit(table, is_control),
