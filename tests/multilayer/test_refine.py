@@ -5,9 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn.datasets import load_wine
+from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from benchmarks.calibration_cohorts import Design
+from benchmarks.designs import CLEAR_SUBTYPES, rare_subtype
 from dementia_kit import MultiLayerClustering, load_model
 from dementia_kit.multilayer.refined.mixture import Mixture
 from dementia_kit.multilayer.refined.scores import Scores
@@ -49,9 +51,58 @@ def test_the_density_is_scipys_over_each_persons_known_values(seed, n_factors, d
         assert np.diff(found.log_joint[:, person]) == pytest.approx(np.diff(expected))
 
 
-def test_subgroups_are_found_despite_floors_and_gaps_and_the_bulk_is_no_cluster(planted):
+def test_subgroups_are_found_despite_floors_and_gaps(planted):
     _, model, groups = planted
     assert best_matches(groups, model.labels_)["f1"].min() > 0.9
+
+
+@pytest.mark.parametrize("name", CLEAR_SUBTYPES)
+def test_subtypes_are_found_beneath_severity_and_size(name):
+    designs = [CLEAR_SUBTYPES[name](seed) for seed in (50, 51, 52)]
+    f1 = [best_matches(it.truth, fit(it.table, it.layers).labels_)["f1"].mean() for it in designs]
+    assert np.mean(f1) > 0.85
+
+
+def test_a_rare_subtype_is_found_in_more_people_than_are_fitted():
+    design = rare_subtype(50, 60_000)
+    assert best_matches(design.truth, fit(design.table, design.layers).labels_)["f1"].item() > 0.9
+
+
+def test_a_subtype_is_found_among_more_columns_than_people_and_nothing_else_is():
+    rng = np.random.default_rng(50)
+    values = rng.normal(size=(200, 1)) * rng.random(500) + rng.normal(size=(200, 500))
+    values[:50, :50] += 1.2
+    np.testing.assert_array_equal(fit(values).labels_, np.repeat([0, -1], [50, 150]))
+
+
+def test_people_with_nearly_nothing_measured_neither_form_nor_join_clusters(planted):
+    table, model, _ = planted
+    few = table[[columns[0] for columns in model.layers.values()]].dropna()[:80]
+    again = fit(pd.concat([table, few], ignore_index=True), model.layers)
+    assert (again.labels_[len(table) :] == -1).all()
+    assert adjusted_rand_score(model.labels_, again.labels_[: len(table)]) > 0.99
+    assert model.score_people(few.reindex(columns=table.columns))["strength"].isna().all()
+
+
+def test_the_papers_steps_are_there_when_asked_for(planted):
+    table, model, _ = planted
+    paper = fit(table, model.layers, variant="paper")
+    assert model.merges_.equals(paper.merges_)
+    np.testing.assert_equal(model.similarity(table, [3, 9]), paper.similarity(table, [3, 9]))
+
+
+def test_profiles_are_mean_standard_scores_and_are_saved(planted, tmp_path):
+    table, model, _ = planted
+    numeric = table.select_dtypes("number")
+    means = ((numeric - numeric.mean()) / numeric.std()).groupby(model.labels_).mean().loc[0:]
+    np.testing.assert_allclose(model.profiles_[numeric.columns], means, atol=1e-3)
+    model.save(tmp_path / "model.json")
+    pd.testing.assert_frame_equal(load_model(tmp_path / "model.json").profiles_, model.profiles_)
+
+
+def test_columns_of_rare_labels_alone_can_be_clustered():
+    labels = pd.DataFrame(np.random.default_rng(0).integers(80, size=(1500, 3))).astype(str)
+    assert (fit(labels).labels_ == -1).all()
 
 
 def test_it_finds_the_wines_cultivars():

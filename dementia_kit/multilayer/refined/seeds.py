@@ -19,7 +19,7 @@ _RARE_SHARE = 0.005
 def find_seeds(scores: Scores, whole: Fit) -> np.ndarray:
     """A row of 0 and 1 for each seed. `whole` is the cohort as one component."""
     shares = scores.level_shares
-    common = np.flatnonzero(shares > _RAREST_LEVEL)
+    common = np.flatnonzero(shares > min(_RAREST_LEVEL, shares.max(initial=0) / 2))
     labels = scores.levels[common].toarray().T / np.sqrt(shares[common])
     numbers = whole.guess.filled / np.sqrt(whole.mixture.noise[0])
     points = np.hstack([numbers, labels - labels.mean(axis=0)])
