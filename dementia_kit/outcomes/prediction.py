@@ -101,14 +101,14 @@ def added_value(
         raise CannotAnswer(
             f"Prediction cannot be tested: fewer than {_FEWEST_PEOPLE} people {need}."
         )
-    people = people[is_used]
+    # From everyone: among the few who are tested, the main factor may be the subtypes themselves.
+    people, index = people[is_used], severity_index(people, severity)[is_used]
     terms = Terms.of(people, by, covariates)
     target = (
         _Slopes(lines.take(is_used), terms)
         if event is None
         else _Events(years[is_used], status[is_used] == EVENT, terms)
     )
-    index = severity_index(people, severity)
     curves, noise = _severity_terms(people, severity, index, target.n_observed)
     full = np.column_stack([terms.values, curves])
     folds = np.random.default_rng(random_state).permutation(len(people)) % N_FOLDS

@@ -13,7 +13,7 @@ from dementia_kit.outcomes.prediction import LEAST_GAIN, AddedValue
 from dementia_kit.outcomes.slopes import Decline
 from dementia_kit.report.privacy import SMALLEST_GROUP
 from dementia_kit.report.report import Report
-from dementia_kit.report.wording import MISSING, count, number, p_value, percent
+from dementia_kit.report.wording import MISSING, count, listing, number, p_value, percent
 
 _LIMITS = ["ci_low", "ci_high"]
 _MOST_FIGURES = 3
@@ -210,9 +210,9 @@ def show_added_value(report: Report, plan: FollowUp, gains: Mapping[str, AddedVa
         f"The share of each outcome that {plan.allowing_for('baseline severity')} explain in "
         "held-out people, and what the groups add, with its 95% interval. To pass, the interval "
         f"must lie above 0, the gain reach {percent(LEAST_GAIN)}, and p be under 0.05."
-        + " Groups that are steps of severity, as here, never pass."
-        * any(table["are_steps"])
     )
+    if steps := [name for name, gain in gains.items() if gain.are_steps]:
+        caption += f" For {listing(steps)}, the groups are steps of severity, which never pass."
     report.table(table, "Added value", caption, shown=pd.DataFrame(shown))
 
 

@@ -21,13 +21,13 @@ Results = Mapping[tuple[str, str], pd.DataFrame]
 _MOST_PANELS, _MOST_MEASURES = 6, 12
 _LOST = "not replicated: lost without this site"
 _SHOWN = {
+    "verdict": "Verdict",
     "share": "Share",
     "fresh_share": "Share afresh",
     "overlap": "Overlap",
     "band": "Band",
     "likeness": "Likeness",
     "p_value": "p",
-    "verdict": "Verdict",
 }
 _VERDICT_COLUMNS = ["Share", "In the first cohort", "Tried in", "Showed in", "Verdict"]
 _CHANCE = ["chance_share", "chance_overlap", "sharpness", "chance_sharpness"]
@@ -82,7 +82,7 @@ def show_replication(
             + " A group that the other sites do not have is not listed."
             * (len(shown) < len(table)),
             shown=shown,
-            formats=formats | dict.fromkeys(shown.columns[:2], "{:.0%}"),
+            formats=formats | dict.fromkeys(["Share", "Share afresh"], "{:.0%}"),
         )
         if groups.filter(like=rules.PROFILE).notna().any(axis=None):
             report.figure(
@@ -225,12 +225,14 @@ def _answer(study: Study, verdicts: pd.DataFrame) -> str:
         return f"These data cannot say. {why}."
     where = "in the second cohort" if study.replication_data else "at most sites"
     is_again = verdicts["Verdict"] == "replicated"
-    tallies = [
-        f"{again.sum()} of {count(len(again), kind.lower())}"
-        for kind, again in is_again.groupby(verdicts.index.str.split().str[0])
-    ]
+    kinds = is_again.groupby(verdicts.index.str.split().str[0])
+    kinds = sorted(kinds, key=lambda pair: -pair[1].mean())
+    kind, again = kinds[0]
+    tally = f"{again.sum()} of {count(len(again), kind.lower())}"
     start = "Yes" if is_again.all() else "In part" if is_again.any() else "No"
-    answer = f"{start}: {listing(tallies)} showed again {where}, beyond chance and severity."
+    answer = f"{start}: {tally} showed again {where}, beyond chance and severity."
+    for kind, again in kinds[1:]:
+        answer += f" Of {count(len(again), kind.lower())}, {again.sum() or 'none'} did."
     if n_mixed := (verdicts["Verdict"] == "mixed").sum():
         answer += f" {count(n_mixed, 'group')} did so at some sites only."
     if len(weak := verdicts.index[is_again & (verdicts["In the first cohort"] != "supported")]):
