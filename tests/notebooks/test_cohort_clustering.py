@@ -75,6 +75,7 @@ def test_names_stay_out_and_labels_stay_text(planted):
 def test_finding_no_cluster_is_a_result(make_report, tmp_path):
     data = clinic_file(tmp_path, 60, 0)
     settings = {"variant": "paper", "rule_width": 0.02, "n_subsamples": 0, "n_nulls": 0}
+    settings["id_column"] = "code"
     report = make_report("cohort_clustering", data, layers=LAYERS, n_rules=2000, **settings)
     assert "found no cluster among 60 people" in report.text
     assert set(pd.read_csv(report.folder / "people.csv")["verdict"]) == {"in no cluster"}
