@@ -29,6 +29,7 @@ N_FOLDS = 10
 LEAST_GAIN = 0.01  # in a biobank, any flaw of the severity model would pass a test alone
 _SHARED_NOISE, _OWN_NOISE = 0.3, 0.35  # of severity's variance; only the second averages out
 MOSTLY_SEVERITY, _LEAST_STEP = 0.5, 0.5  # a share of its variance, and SDs within groups
+_LEAST_STRAIGHTNESS = 0.1  # the gentler of two groups' slopes, as a share of the steeper
 _FEWEST_PEOPLE = 50
 _RIDGE = 1.0
 
@@ -77,7 +78,7 @@ def added_value(
     `.without` is the share of the outcome explained without the groups, and `.gain` what they
     add, from `.ci_low` to `.ci_high`. `.p_val` tests them against a slice of severity, of whose
     variance a share of up to `.noise` is error. `.severity_share` is how much of severity the
-    groups explain, and `.are_steps` whether three or more of them merely follow it in turn.
+    groups explain, and `.are_steps` whether they merely follow it in turn.
     `.adds` is true if they do not, the interval lies above 0, the gain is at least 0.01, and
     p < 0.05.
 
@@ -121,20 +122,33 @@ def added_value(
         target.explained(grouped.sum() + shift, nothing.sum()) - base
         for shift in (0, reach, -reach)
     )
-    p_val = _against_a_slice(terms, curves, *target.fit(full), noise)
-    share, are_steps = _along_severity(terms, index)
+    estimate, covariance = target.fit(full)
+    p_val = _against_a_slice(terms, curves, estimate, covariance, noise)
+    share, are_steps = _along_severity(terms, index, curves @ estimate[len(terms.names) :])
     adds = bool(low > 0 and gain >= LEAST_GAIN and p_val < 0.05 and not are_steps)
     return AddedValue(adds, base, gain, low, high, noise, p_val, share, are_steps, len(people))
 
 
-def _along_severity(terms: Terms, index: np.ndarray) -> tuple[float, bool]:
-    """The share of severity that the groups explain, and whether they climb it step by step."""
+def _along_severity(terms: Terms, index: np.ndarray, effect: np.ndarray) -> tuple[float, bool]:
+    """The share of severity that the groups explain, and whether they climb it step by step.
+
+    Any two groups make a ladder, so two count as steps only if severity's `effect` bends.
+    """
     within = residuals(terms.values, index).var()
     share = float(1 - within / residuals(terms.values[:, terms.n_tested :], index).var())
     levels = np.append(0, fit_lines(terms.values, index)[1 : terms.n_tested + 1, 0])
     # The smallest step would miss a ladder of many rungs, two of which happen to lie close.
     step = np.quantile(np.diff(np.sort(levels)), 0.25, method="lower") / np.sqrt(within)
-    return share, bool(len(levels) > 2 and share >= MOSTLY_SEVERITY and step >= _LEAST_STEP)
+    is_ladder = len(levels) > 2 or _bends(index, effect, terms.values[:, 0])
+    return share, bool(is_ladder and share >= MOSTLY_SEVERITY and step >= _LEAST_STEP)
+
+
+def _bends(index: np.ndarray, effect: np.ndarray, group: np.ndarray) -> bool:
+    """Whether severity's effect in one group is absent or reversed in the other."""
+    is_upper = group > group.mean()
+    slopes = [fit_lines(index[rows, None], effect[rows])[1, 0] for rows in (is_upper, ~is_upper)]
+    gentle, steep = sorted(slopes, key=abs)
+    return bool(gentle * steep < _LEAST_STRAIGHTNESS * steep**2)
 
 
 def _severity_terms(

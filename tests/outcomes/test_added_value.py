@@ -58,9 +58,10 @@ def test_the_index_tracks_severity_better_than_any_one_measure():
     assert index["index"].isna().tolist() == [True] + [False] * 799
 
 
-def test_steps_of_severity_do_not_pass_where_the_middle_declines_fastest():
+@pytest.mark.parametrize("n_steps", [2, 3])
+def test_steps_of_severity_do_not_pass_where_the_middle_declines_fastest(n_steps):
     design = routes(0, 1500, n_routes=1, visits=True)
-    thirds = pd.qcut(design.severity.rank(method="first"), 3).rename("third")
-    found = added_value(design.visits.join(thirds), "adas13", "third", list(design.directions))
+    steps = pd.qcut(design.severity.rank(method="first"), n_steps).rename("step")
+    found = added_value(design.visits.join(steps), "adas13", "step", list(design.directions))
     assert found.ci_low > 0 and found.p_val < 0.05
     assert found.are_steps and not found.adds

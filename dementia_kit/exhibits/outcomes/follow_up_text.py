@@ -299,7 +299,7 @@ def _methods(
             "measure at baseline. It is the gain in weighted R² of people's own slopes after "
             "baseline, or in explained randomness for an event. The groups' effects were also "
             f"tested after correction for error in severity, of up to {percent(noise)} of its "
-            "variance within groups. Three or more groups that were steps of severity could not "
+            "variance within groups. Groups that were steps of severity could not "
             "pass. P-values are not corrected for the number of outcomes."
         )
     if trials is not None and trials["per_arm"].notna().any():
