@@ -64,4 +64,5 @@ def plot(results: pd.DataFrame, path: Path) -> None:
         axes.set_xticks([1000, 10_000, 100_000], ["1,000", "10,000", "100,000"])
         axes.yaxis.set_major_formatter("{x:g}")
         axes.legend(frameon=False)
+    axes.set(yscale="linear", ylim=0)
     figure.savefig(path, dpi=110)
