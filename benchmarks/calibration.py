@@ -24,7 +24,8 @@ MEMORY = joblib.Memory(ROOT / "benchmarks" / ".checkpoints", verbose=0)
 # Errors are counted at the default settings. A true subtype always needs its refits, so power is
 # counted with fewer rules and refits, and some cohorts are run both ways.
 DEFAULT, LEAN = ({}, {}), ({"n_rules": 4000}, {"n_nulls": 19, "n_subsamples": 10})
-N_STUDIES, N_AWKWARD, N_WITH, N_SEEDS, N_BOTH_WAYS = 60, 30, 10, 4, 1
+N_STUDIES, N_AWKWARD, N_BOTH_WAYS = 60, 30, 1
+N_WITH = {"paper": (10, 4), "refined": (5, 2)}  # cohorts of each design, and of each other table
 FIRST_SEED = 7000  # the verdict was designed on lower ones
 SAME_GROUP = 0.5  # Jaccard index
 
@@ -51,7 +52,7 @@ def errors(variant: str) -> Iterator[dict]:
 
 def power(variant: str, data: Path | None) -> Iterator[dict]:
     agreements = []
-    for name, cohorts in _with_groups(data):
+    for name, cohorts in _with_groups(*N_WITH[variant], data):
         found, wrong = [], []
         lean = _in_each(variant, cohorts, LEAN)
         for (*_, groups), [labels] in zip(cohorts, lean, strict=True):
@@ -119,18 +120,20 @@ def _studies(make, count: int) -> list[Cohort]:
     return [(d.table, d.layers, d.truth.to_numpy()) for d in map(make, _seeds(count))]
 
 
-def _with_groups(data: Path | None) -> Iterator[tuple[str, list[Cohort]]]:
+def _with_groups(
+    n_cohorts: int, n_seeds: int, data: Path | None
+) -> Iterator[tuple[str, list[Cohort]]]:
     """A real table comes several times, for the seeds, and without the column of its classes."""
     for name, make in CLEAR_SUBTYPES.items():
-        yield name, _studies(make, N_WITH)
+        yield name, _studies(make, n_cohorts)
     for name, design in PLANTED.items():
-        yield name, list(map(design.draw, _seeds(N_WITH)))
+        yield name, list(map(design.draw, _seeds(n_cohorts)))
     wine, cultivars = load_wine(as_frame=True, return_X_y=True)
-    yield "wine", [(wine, None, cultivars.to_numpy())] * N_SEEDS
+    yield "wine", [(wine, None, cultivars.to_numpy())] * n_seeds
     others = [
-        list(map(make, _seeds(N_SEEDS))) for make in (extreme_subgroups, intermediate_subgroups)
+        list(map(make, _seeds(n_seeds))) for make in (extreme_subgroups, intermediate_subgroups)
     ]
-    for tables in others + ([[dermatology(data)] * N_SEEDS] if data else []):
+    for tables in others + ([[dermatology(data)] * n_seeds] if data else []):
         blind = [
             (t.table.drop(columns="class", errors="ignore"), t.layers, t.truth) for t in tables
         ]

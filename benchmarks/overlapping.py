@@ -10,8 +10,8 @@ from benchmarks.designs import NO_SUBTYPE, OVERLAPPING, Design
 from dementia_kit import assess_cohort
 from dementia_kit.stats.normal_scores import fill_gaps, normal_scores
 
-N_STUDIES, N_AWKWARD, N_WITH = 200, 40, 50
-SHIFTS = (0.8, 1.2, 1.6, 2.0)
+N_STUDIES, N_AWKWARD, N_WITH = 200, 40, 40
+SHIFTS = (0.8, 1.2, 1.6)
 N_LARGE = 20_000  # people, among whom the gap between the groups is measured
 
 
@@ -40,7 +40,7 @@ def _columns(design: Design) -> list[str]:
 
 
 def _rejects(table: pd.DataFrame, columns: list[str]) -> bool:
-    return assess_cohort(table, columns).p_value <= 0.05
+    return assess_cohort(table, columns, n_nulls=39).p_value <= 0.05  # as a report does
 
 
 def _power_if_told(design: Design, n_people: int = 400) -> float:

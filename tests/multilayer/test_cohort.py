@@ -28,6 +28,12 @@ def test_overlapping_groups_are_found_with_their_attributes_and_their_people():
     assert "199 simulated cohorts" in found.method
 
 
+def test_a_small_clear_group_is_found_too():
+    table = overlapping(0, shift=0)[0]
+    table.iloc[:40, :8] += 1.5 * np.resize([1, -1], 8)
+    assert assess_cohort(table, n_nulls=39).p_value <= 0.05
+
+
 def test_studies_without_subtypes_raise_few_alarms():
     designs = [make(seed) for make in NO_SUBTYPE.values() for seed in range(5)]
     found = [assess_cohort(d.table, list(d.directions), n_nulls=39).p_value for d in designs]
@@ -62,12 +68,12 @@ def test_order_units_and_copies_change_nothing(seed):
 def test_the_odds_equal_a_slow_twin():
     points = np.random.default_rng(0).integers(-40, 40, (50, 1)) / 20
     logs = _log_densities()[(20 * points[:, 0]).round().astype(int) + 120].sum(axis=0)
-    expected = np.log(np.exp(logs[:6]).mean()) - logs[6:].max()
+    expected = np.log(np.exp(logs[:8]) @ np.repeat([0.16, 0.02], [6, 2])) - logs[8:].max()
     assert _log_odds(points, np.ones((1, 250))) == pytest.approx(expected)
     grid = np.linspace(-6, 6, 241)
     for chances in np.exp(_log_densities()).T / 20:
         assert [chances @ grid**k for k in range(3)] == pytest.approx([1, 0, 1], abs=0.01)
-    assert _log_densities()[:, 8] == pytest.approx(stats.norm.logpdf(grid))
+    assert _log_densities()[:, 10] == pytest.approx(stats.norm.logpdf(grid))
 
 
 def test_too_little_to_test_is_said_and_bad_input_is_refused():

@@ -37,7 +37,9 @@ FEWEST_COLUMNS = 3
 _N_AXES = 6
 _N_DIRECTIONS = 250
 _PART_WEIGHTS = np.array([4, 1, 1]) / 6  # everyone, and each half of the main axis
-_MIXTURES = [(gap, share) for gap in (2.3, 3.2) for share in (0.3, 0.5, 0.7)]  # gaps are in SDs
+# The weight of each gap between the groups, in SDs, and share of people in the upper one.
+_MIXTURES = {(gap, share): 0.16 for gap in (2.3, 3.2) for share in (0.3, 0.5, 0.7)}
+_MIXTURES |= {(4.5, 0.1): 0.02, (4.5, 0.9): 0.02}
 _SKEWS = (-0.5, -0.25, 0, 0.25, 0.5)
 _STRAYS = 0.03
 _STEP, _REACH = 0.05, 6
@@ -208,7 +210,7 @@ def _log_odds(points: np.ndarray, directions: np.ndarray) -> np.ndarray:
     bins += len(densities) * np.arange(_N_DIRECTIONS)
     counts = np.bincount(bins.ravel(), minlength=len(densities) * _N_DIRECTIONS)
     two, one = np.hsplit(counts.reshape(_N_DIRECTIONS, -1) @ densities, [len(_MIXTURES)])
-    return np.logaddexp.reduce(two, axis=1) - np.log(len(_MIXTURES)) - one.max(axis=1)
+    return np.logaddexp.reduce(two + np.log(list(_MIXTURES.values())), axis=1) - one.max(axis=1)
 
 
 def _overall(odds: list[np.ndarray]) -> float:
