@@ -21,7 +21,7 @@ _IMPORT = re.compile(r"(?m)^from ([\w.]+) import (\([^)]*\)|.*)")
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, and keep the machine code on disk if any cache folder is writable."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):
         compiled._cache = _SafeCache(function)
     return compiled

@@ -250,7 +250,7 @@ class Adjustment(Savable, BaseEstimator):
         if self.columns_:
             state |= {"centres": self.centres_.tolist(), "slopes": self.slopes_.tolist()}
         if self.effects_:
-            state["effects"] = [np.where(np.isnan(x), None, x).tolist() for x in self.effects_]
+            state["effects"] = [_with_nulls(part) for part in self.effects_]
             state |= {"protected": self.protected_, "groups": self.groups_}
             state["from_controls"] = self.from_controls_
         return state
@@ -284,3 +284,8 @@ def _positions(labels: pd.Series, known: list[str]) -> np.ndarray:
     codes, names = categories(labels)
     place = {label_key(name): position for position, name in enumerate(known)}
     return np.array([*(place.get(label_key(name), -1) for name in names), -1])[codes]
+
+
+def _with_nulls(values: np.ndarray) -> list[Any]:
+    """JSON has no NaN."""
+    return np.ma.masked_invalid(values).tolist()
