@@ -160,3 +160,13 @@ def test_it_passes_scikit_learns_checks():
     results = check_estimator(model, on_skip=None, on_fail=None)
     assert len(results) > 30
     assert [result["check_name"] for result in results if result["status"] == "failed"] == []
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_gap_between_two_groups_leaves_no_false_factor_behind(seed):
+    rng = np.random.default_rng(seed)
+    groups = rng.integers(2, size=100)
+    table = rng.normal(size=(100, 8)) + 1.5 * rng.normal(size=(2, 8))[groups]
+    model = MultiLayerClustering(variant="refined").fit(table)
+    assert adjusted_rand_score(groups, model.labels_) > 0.75
+    assert model.predictor_.mixture.loadings.shape[2] <= 1

@@ -21,7 +21,7 @@ class Guess(NamedTuple):
     filled: np.ndarray  # person × attribute, with gaps filled from the person's component
     trust: np.ndarray  # by person: under a t distribution, an outlier weighs less
     axes: np.ndarray  # attribute × axis: they span the factors, and a little more
-    uniqueness: np.ndarray  # by attribute: the share of its variance that is noise
+    noise: np.ndarray  # by attribute; as a share of the variance, it would not outlast a split
     freedom: float = 0  # twice the price of the components' own noise
 
 
@@ -111,7 +111,7 @@ class Fitter:
             DEGREES,
         )
         freedom = np.log1p(counts / prior).sum()
-        return mixture, guess._replace(axes=axes, uniqueness=noise / variance, freedom=freedom)
+        return mixture, guess._replace(axes=axes, noise=noise, freedom=freedom)
 
     def _price(self, mixture: Mixture, shares: np.ndarray) -> float:
         """What the parameters cost in log likelihood.
@@ -138,7 +138,7 @@ def _find_factors(
     Factors are the principal components, in units of the noise, that gain more than they cost.
     """
     to_diagonal = variance - np.einsum("ij,ij->j", residuals, residuals) / n_people
-    unit = (variance * guess.uniqueness)[:, None] ** -0.5
+    unit = np.minimum(variance, guess.noise)[:, None] ** -0.5
     basis = unit * np.linalg.qr(unit * guess.axes).Q
     axes = residuals.T @ (residuals @ basis) / n_people + to_diagonal[:, None] * basis
     sizes, rotation = np.linalg.eigh(basis.T @ axes)
