@@ -175,7 +175,7 @@ def score(model: Path, file: Path, out: Path | None, pairs: Pairs) -> None:
 @click.argument("folder", type=_path, metavar="DIR")
 @click.option("--handouts", is_flag=True, help="Also run DIR/teacher and write it as HTML.")
 def course(folder: Path, handouts: bool) -> None:
-    """Write six lessons to DIR/student and DIR/teacher.
+    """Write eight lessons to DIR/student and DIR/teacher.
 
     The teacher's edition has solutions, timings and discussion points. Nothing is overwritten.
     """

@@ -6,6 +6,8 @@ from dementia_kit.multilayer.merging import ALONE
 from dementia_kit.multilayer.refined.mixture import Mixture
 
 MOST_OVERLAP = 0.08
+MOST_OVERLAP_OF_STAGES = 0.02
+ALONG_AXIS = 0.8  # of the squared gap between two groups, for them to be stages
 BULK_SHARE = 2 / 3
 BULK_VARIANCE = 0.75
 
@@ -17,21 +19,38 @@ def join_components(mixture: Mixture, shares: np.ndarray) -> np.ndarray:
     """
     groups = np.arange(len(shares))
     while len(names := np.unique(groups)) > 1:
-        first, second, overlap = _most_overlapping((groups == names[:, None]) @ shares)
-        if overlap <= MOST_OVERLAP:
+        parts = groups == names[:, None]
+        most = np.where(_are_stages(mixture, parts), MOST_OVERLAP_OF_STAGES, MOST_OVERLAP)
+        excess = np.triu(_overlaps(parts @ shares) / most, 1)
+        first, second = divmod(int(excess.argmax()), len(names))
+        if excess[first, second] <= 1:
             break
         groups[groups == names[second]] = names[first]
     in_largest = groups == np.bincount(groups, mixture.weights).argmax()
     return np.where(in_largest & _is_bulk(mixture, in_largest), ALONE, groups)
 
 
-def _most_overlapping(shares: np.ndarray) -> tuple[int, int, float]:
-    """The two rows that share most people, for the harmonic mean of their sizes."""
+def _overlaps(shares: np.ndarray) -> np.ndarray:
+    """The people whom each two rows share, for the harmonic mean of their sizes."""
     inverse = 1 / shares.sum(axis=1).clip(1)
-    overlaps = shares @ shares.T * (inverse[:, None] + inverse) / 2
-    overlaps[np.tri(len(shares), dtype=bool)] = -1
-    first, second = divmod(int(overlaps.argmax()), len(shares))
-    return first, second, overlaps[first, second]
+    return shares @ shares.T * (inverse[:, None] + inverse) / 2
+
+
+def _are_stages(mixture: Mixture, parts: np.ndarray) -> np.ndarray:
+    """Which two groups are a minority together, and differ along the main shared factor only.
+
+    A subtype that was left in its mild and its severe half would have no valley of its own.
+    """
+    if not mixture.loadings.size:
+        return np.zeros((len(parts), len(parts)), bool)
+    unit = np.sqrt(mixture.weights @ mixture.noise)
+    scaled = np.hstack(mixture.loadings * np.sqrt(mixture.weights)[:, None, None]) / unit[:, None]
+    axis = np.linalg.svd(scaled, full_matrices=False).U[:, 0]
+    weights = parts * mixture.weights
+    means = weights @ mixture.means / weights.sum(axis=1, keepdims=True) / unit
+    gaps = means[:, None] - means
+    is_minority = weights.sum(axis=1)[:, None] + weights.sum(axis=1) < 0.5
+    return is_minority & ((gaps @ axis) ** 2 > ALONG_AXIS * (gaps**2).sum(axis=2))
 
 
 def _is_bulk(mixture: Mixture, parts: np.ndarray) -> bool:
