@@ -121,7 +121,11 @@ def _holds_people(column: pd.Series, table: pd.DataFrame, is_first: bool) -> boo
     if is_number:  # a total score goes with its parts too, so it must also look like numbering
         is_dense = n_values > 31 and column.max() - column.min() < 1.2 * n_values
         is_numbering = _is_in_runs(codes) or column.min() >= 10_000 or (is_first and is_dense)
-        return is_numbering and _is_alike(codes, table, column)
+        if is_numbering:
+            return _is_alike(codes, table, column)
+        # Or else it must fix the other measurements more closely than a total fixes its parts.
+        is_wide = table.select_dtypes("float").shape[1] >= 4
+        return n_values > 31 and is_wide and _is_alike(codes, table, column, below=0.1)
     is_coded = all(re.search(r"\d|^[A-Z]\w+,? [A-Z]", str(value)) for value in values.dropna())
     return (is_first and is_coded) or _is_alike(codes, table, column)
 
@@ -139,8 +143,10 @@ def _never_twice(codes: np.ndarray, occasions: pd.Series) -> bool:
     return bool(expected >= 8 and n_twice <= 0.02 * min(expected, len(codes)))
 
 
-def _is_alike(codes: np.ndarray, table: pd.DataFrame, column: pd.Series) -> bool:
+def _is_alike(
+    codes: np.ndarray, table: pd.DataFrame, column: pd.Series, below: float = 0.4
+) -> bool:
     """Whether the rows of one value resemble each other in most measurements, as visits do."""
     measures = table.select_dtypes("number").drop(columns=column.name, errors="ignore").iloc[:, :50]
     within = measures.groupby(codes).var().mean()
-    return bool(measures.size) and (within / measures.var()).median() < 0.4
+    return bool(measures.size) and (within / measures.var()).median() < below

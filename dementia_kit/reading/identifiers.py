@@ -17,9 +17,9 @@ NUMBERED = "a serial or patient number"
 
 _PERSON = r"(pt|pat|patient(en)?|subj?|subject|participant|person|client|proband|record|case|fall)"
 _KEY = re.compile(
-    rf"\b((r|p|e|u|gu|study|nacc|imageu|{_PERSON})?id|identifier|mrn|ssn|nhs|pseudonym"
-    rf"|(hospital|study|chart|insurance|{_PERSON}) ?(no|nr|num|number|nummer|code|key))\b"
-    rf"|^({_PERSON}|index|nr|no|number|key|code|chi|cpr|unnamed \d+)$"
+    rf"\b((r|p|e|u|gu|study|nacc|imageu|{_PERSON})?id|identifier|m ?r ?n|s ?s ?n|n ?h ?s|pseudonym"
+    rf"|(hosp(ital)?|study|chart|insurance|{_PERSON}) ?(no|nr|num|number|nummer|code|key|ref))\b"
+    rf"|^({_PERSON}|index|nr|no|number|nummer|key|code|chi|cpr|unnamed \d+)$"
 )
 _NAME = re.compile(r"\b((first|last|full|sur|fore|vor|nach)?name|initials|(pre)?nom|nombre|naam)\b")
 _PRIVATE = re.compile(
@@ -27,9 +27,10 @@ _PRIVATE = re.compile(
     r"|comments?|(exam|visit)?date|\w*datum)\b"
 )
 _BIRTH = re.compile(
-    r"\b((pt)?dob(yy|mm|dd)?|yob|(year|date) born|birth ?(date|day|year|yr|month|mo|dt)|of birth"
+    r"\b((pt)?dob(yy|mm|dd)?|d o b|y ?o ?b|(year|date) born"
+    r"|birth ?(date|day|year|yr|month|mo|dt)|of birth"
     r"|brthdtc?|geb(urts(datum|tag|jahr)| ?dat(um)?)|geboortedatum|naissance|nacimiento|nascita)\b"
-    r"|^(birth|born)$"
+    r"|^(birth|born( on)?)$"
 )
 _OF_A_GROUP = re.compile(
     r"\b(site|cent(re|er)|clinic|cohort|group|arm|event|visit|dx|diagnosis|drug|test|scanner|batch"

@@ -278,3 +278,18 @@ def test_sites_ages_and_scores_that_repeat_are_not_people():
 def test_a_measurement_that_repeats_evenly_beside_an_id_is_not_people():
     table = pd.DataFrame({"ID": CODES, "education": [*range(10, 30)] * 2, "x": np.arange(40) / 2})
     assert len(read_table(as_file(table))) == 40
+
+
+def test_shuffled_visits_are_noticed_under_a_number_in_the_last_column(tmp_path):
+    random = np.random.default_rng(0)
+    who = random.permutation(np.repeat(np.arange(60), 3))[:150]
+    values = random.normal(size=(60, 6))[who] + random.normal(0, 0.2, (150, 6))
+    table = pd.DataFrame(values, columns=list("abcdef"))
+    table.assign(Kod=1000 + 37 * who).to_csv(tmp_path / "visits.csv", index=False)
+    with pytest.raises(InputError, match="'Kod' looks like people"):
+        read_table(tmp_path / "visits.csv")
+
+    parts = random.normal(size=(150, 1)) + random.normal(0, 0.5, (150, 6))
+    people = pd.DataFrame(parts, columns=list("abcdef"))
+    people.assign(Total=(200 + 3 * parts.sum(1)).round()).to_csv(tmp_path / "one.csv", index=False)
+    assert len(read_table(tmp_path / "one.csv")) == 150

@@ -52,3 +52,11 @@ def test_an_identifier_cannot_be_analysed_even_by_name(write, name):
 def test_a_message_does_not_repeat_a_cell_that_points_to_a_person(write, cell):
     with pytest.raises(InputError, match="row 4 holds something, which"):
         read_table(write(f"id,x\nA,1\nB,2\nC,{cell}\n"))
+
+
+@pytest.mark.parametrize(
+    "heading", ["D.O.B.", "Y.O.B", "Born on", "M.R.N.", "Hosp No", "Patient ref", "Nummer"]
+)
+def test_short_numbers_are_known_by_an_abbreviated_heading(heading):
+    numbers = [13447, 17021, 12650, 15984, 18302, 14119]  # as Excel counts birth dates
+    assert list(identifying_columns(pd.DataFrame({heading: numbers, "TMT": numbers}))) == [heading]
