@@ -163,7 +163,7 @@ class Report:
         if personal := [name for name in names if name in self._private]:
             raise InputError(
                 f"'{personal[0]}' looks like identifiers, dates or text, so is not shown. "
-                "If it is a measurement, list it under `numbers`."
+                "If it is a measurement, list it under `numeric`."
             )
         groups = pool_rare(groups.reindex(table.index))
         if groups.isna().all() or not names:

@@ -21,10 +21,10 @@ _LIBRARIES = "dementia-kit numpy pandas scipy scikit-learn numba pingouin statsm
 
 def what_was_read(cohort: Cohort, columns: Iterable[str] | None) -> str:
     table = cohort.table if columns is None else cohort.table[list(dict.fromkeys(columns))]
-    nominal = ~table.dtypes.map(pd.api.types.is_numeric_dtype).astype(bool)
+    kinds = table.dtypes.map(_kind)
     by_column = pd.DataFrame(
         {
-            "Read as": nominal.map({True: "nominal", False: "number"}),
+            "Read as": kinds,
             "Missing": table.isna().sum(),
             "Censored": [cohort.censored.get(name, 0) for name in table.columns],
         }
@@ -37,8 +37,9 @@ def what_was_read(cohort: Cohort, columns: Iterable[str] | None) -> str:
     ]
     if censored := by_column["Censored"].sum():
         sentences.append(f"Cells censored, and kept at their limit: {censored:,}.")
-    labelled = listing(table.columns[nominal])
-    sentences.append(f"Taken as nominal: {labelled}." if labelled else "All were read as numbers.")
+    labelled = {kind: listing(table.columns[kinds == kind]) for kind in ("nominal", "ordered")}
+    taken = [f"Taken as {kind}: {names}." for kind, names in labelled.items() if names]
+    sentences += taken or ["All were read as numbers."]
     notes = "".join(f"<li>{escape(note)}</li>" for note in cohort.notes)
     return (
         f"<p><strong>{escape(cohort.name)}.</strong> {escape(' '.join(sentences))}</p>"
@@ -47,6 +48,12 @@ def what_was_read(cohort: Cohort, columns: Iterable[str] | None) -> str:
         + "<details><summary>Missing and censored cells by column</summary>"
         + f"{tables.to_html(by_column)}</details>"
     )
+
+
+def _kind(dtype: Any) -> str:
+    if pd.api.types.is_numeric_dtype(dtype):
+        return "number"
+    return "ordered" if getattr(dtype, "ordered", False) else "nominal"
 
 
 def provenance(given: dict[str, Any], defaults: dict[str, Any], cohorts: list[Cohort]) -> str:

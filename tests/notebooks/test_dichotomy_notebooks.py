@@ -191,7 +191,7 @@ def test_a_null_cohort_claims_nothing(run):
     assert text.count("does not clearly separate") == 2
     assert "those counts may be chance" in text
     assert text.count("not clearly better than chance") == 3
-    assert text.count("That is no clear link") == 4
+    assert text.count("That is no clear link, which would need p < 0.025") == 4
     assert "following from the other covariates: Sex" in text
 
 

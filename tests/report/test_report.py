@@ -140,3 +140,16 @@ def test_a_mistake_has_no_traceback_in_a_notebook(capsys):
 
     InteractiveShell(user_ns={"InputError": InputError}).run_cell("raise InputError('Set `x`.')")
     assert capsys.readouterr().out.strip() == "Set `x`."
+
+
+def test_ordered_labels_are_not_called_nominal(shown):
+    table = TABLE.assign(braak=pd.Categorical(["I", "II", "I"], ordered=True))
+    Report().source(Cohort(table, "a.csv", ""))
+    assert shown[0].p.text.endswith("Taken as nominal: sex. Taken as ordered: braak.")
+
+
+def test_a_private_column_in_table_one_names_the_setting_that_frees_it(shown):
+    report = Report()
+    report.source(Cohort(TABLE.assign(name=["Ann Lee", "Bo Kim", "Cy Roe"]), "a.csv", ""))
+    with pytest.raises(InputError, match="under `numeric`"):
+        report.table_one(TABLE["sex"], ["name"])

@@ -45,7 +45,7 @@ def summarise_cognition(
     findings = [
         f"{name}: Spearman's r is {with_interval(*row[['r', 'ci_low', 'ci_high']])} in "
         f"{row['n']:,} patients, {adjusted}, {p_value(row['p_val'])}."
-        + " That is no clear link."
+        + f" That is no clear link, which would need p < {level:g}."
         * (row["p_val"] >= level)
         for name, row in first.iterrows()
     ]
@@ -66,7 +66,10 @@ def summarise_cognition(
         )
     if specificity.empty:
         steps.append("To ask whether a link is specific, give memory_column and executive_column.")
-    steps.append("People seen once cannot show prediction. For that, set time_column and outcomes.")
+    steps.append(
+        "Links at one visit cannot show prediction. The follow_up report tests that, given "
+        "time_column and outcomes."
+    )
     methods = (
         f"{score_methods(model)}\n\nCognition was measured by "
         f"{listing(cognitive_tests(study).attrs['titles'].values())}, in the patients only. Each "
