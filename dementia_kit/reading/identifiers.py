@@ -37,6 +37,11 @@ _OF_A_GROUP = re.compile(
     r"|plate|fam(ily)?(?! name)|pair|rater|country|nation|region|city|town|ward|school"
     r"|class|(sub)?type|stage|category)\b"
 )
+_OTHER_PERSON = re.compile(
+    r"\b(care ?(r|giver)|informant|partner|spouse|relative|kin|contact|proxy|guardian|doctor|gp"
+    r"|physician|clinician|consultant|neurologist|nurse|examiner|referr(er|ed by)|\w*arzt)\b"
+)
+_FULL_NAME = re.compile(r"[A-Z][^\W\d]*[.,]? [A-Z][^\W\d]")
 _PERSONAL = re.compile(r"\d{6}|\d+[-/.]\w+[-/.]\d\d|[A-Z][^\W\d]+,? [A-Z][^\W\d]|@")
 _LONGEST_LABEL = 60  # characters
 _LARGEST_HEAD = 3e6  # mm³
@@ -88,6 +93,9 @@ def why_identifying(column: pd.Series) -> str | None:
         return NUMBERED if _is_numbering(known.to_numpy(float), n_distinct) else None
     is_varied = n_distinct > max(2, len(known) / 4)
     if _PRIVATE.search(heading) or (is_named and (is_varied or _NAME.search(heading))):
+        return NAMED
+    # A carer or a doctor may serve many people, but "Spouse" and "Child" are only labels.
+    if _OTHER_PERSON.search(heading) and known.astype(str).str.match(_FULL_NAME).mean() > 0.8:
         return NAMED
     is_long = max(len(str(cell)) for cell in known.unique()) > _LONGEST_LABEL
     return TEXT if n_distinct > max(5, len(known) / 2) or (is_long and n_distinct > 10) else None

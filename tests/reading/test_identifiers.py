@@ -60,3 +60,14 @@ def test_a_message_does_not_repeat_a_cell_that_points_to_a_person(write, cell):
 def test_short_numbers_are_known_by_an_abbreviated_heading(heading):
     numbers = [13447, 17021, 12650, 15984, 18302, 14119]  # as Excel counts birth dates
     assert list(identifying_columns(pd.DataFrame({heading: numbers, "TMT": numbers}))) == [heading]
+
+
+def test_the_names_of_carers_and_doctors_are_private_though_they_recur():
+    table = pd.DataFrame(
+        {
+            "Caregiver": ["Ann Lee", "Roe, Cy", "Bo Kim"] * 20,
+            "Referred by": ["Dr. Weber", "Dr Okafor", "Dr Li"] * 20,
+            "Informant": ["Spouse", "Adult Child", "Friend"] * 20,
+        }
+    )
+    assert list(identifying_columns(table)) == ["Caregiver", "Referred by"]
