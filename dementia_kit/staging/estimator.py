@@ -34,6 +34,7 @@ from dementia_kit.stats.workers import Workers
 from dementia_kit.storage import Savable
 
 MOST_PATIENTS, _MOST_CONTROLS = 2000, 500  # on whom the number is chosen and the starts are tried
+MOST_FITTED = 20_000  # on whom the orders are finished and sampled; more would hardly move them
 _MOST_SUBTYPES, _MOST_THRESHOLDS = 8, 6
 _DRAWS_PER_PERSON = 100
 
@@ -133,12 +134,12 @@ class SubtypeAndStage(Savable, BaseEstimator):
                 )
             n_subtypes = max(evidence.index[evidence["supported"]], default=1)
         untrained = self._untrained(ceilings, self.variant)
-        some, everyone = self._people(z[few], self.variant), self._people(z, self.variant)
+        some, many, everyone = (
+            self._people(rows, self.variant) for rows in (z[few], z[evenly(len(z), MOST_FITTED)], z)
+        )
         with threadpool_limits(1):  # or rounding would depend on the number of cores
-            model = best_model(
-                untrained, some, everyone, n_subtypes or 1, self.n_starts, seed, workers
-            )
-            model, draws = with_draws(model, everyone, self.n_steps, seed, workers)
+            model = best_model(untrained, some, many, n_subtypes or 1, self.n_starts, seed, workers)
+            model, draws = with_draws(model, many, self.n_steps, seed, workers)
             self.log_likelihood_ = model.log_likelihood(everyone)
         self.scale_, self.ranges_, self.verdicts_ = scale, ranges, None
         self.evidence_, self.places_ = evidence, places

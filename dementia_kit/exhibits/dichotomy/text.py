@@ -113,7 +113,7 @@ def summarise(
             "To measure agreement with clinicians, use diagnosis_groups to say which of your "
             "labels mean LA, AD, SIVD and MX. Some must imply a pathology, and some not."
         )
-    steps.append("Ask whether the groups decline differently: set time_column and outcomes.")
+    steps.append("The follow_up report asks whether the groups decline differently, given visits.")
 
     methods = score_methods(model) + (
         " The area under the ROC curve has DeLong's 95% interval on the logit scale. Sensitivity "

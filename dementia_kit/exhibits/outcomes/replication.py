@@ -232,7 +232,7 @@ def _answer(study: Study, verdicts: pd.DataFrame) -> str:
     start = "Yes" if is_again.all() else "In part" if is_again.any() else "No"
     answer = f"{start}: {tally} showed again {where}, beyond chance and severity."
     for kind, again in kinds[1:]:
-        answer += f" Of {count(len(again), kind.lower())}, {again.sum() or 'none'} did."
+        answer += f" For {kind.lower()}s, it was {again.sum()} of {len(again)}."
     if n_mixed := (verdicts["Verdict"] == "mixed").sum():
         answer += f" {count(n_mixed, 'group')} did so at some sites only."
     if len(weak := verdicts.index[is_again & (verdicts["In the first cohort"] != "supported")]):

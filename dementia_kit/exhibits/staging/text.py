@@ -8,7 +8,7 @@ from dementia_kit.exhibits.staging.figures import shown_subtypes
 from dementia_kit.report.privacy import SMALLEST_GROUP, pool_rare
 from dementia_kit.report.report import Report
 from dementia_kit.report.wording import count, listing, p_value
-from dementia_kit.staging.estimator import MOST_PATIENTS, SubtypeAndStage
+from dementia_kit.staging.estimator import MOST_FITTED, MOST_PATIENTS, SubtypeAndStage
 from dementia_kit.staging.number import LEVEL, N_FOLDS
 from dementia_kit.study.study import Study
 
@@ -189,6 +189,7 @@ def stage_methods(model: SubtypeAndStage, study: Study) -> str:
     )
     ceiling = "the patients' 95th centile" if model.ceiling is None else f"Z = {model.ceiling}"
     part = f", in at most {MOST_PATIENTS:,} of the patients"
+    sampled = f" The model was fitted to an even sample of {MOST_FITTED:,}, and placed everyone."
     fixed = f" The number was then set to {model.n_subtypes} by the analyst."
     return (
         f"The markers ({markers}) {scaled}, positive towards disease, and fitted with the Z-score "
@@ -198,7 +199,8 @@ def stage_methods(model: SubtypeAndStage, study: Study) -> str:
         f"{refined * (model.variant == 'refined')} Missing values were integrated out. Orders were "
         f"found from {count(model.n_starts, 'start')} for each number of subtypes, and their "
         f"uncertainty from {count(model.n_steps, 'step')} of a Gibbs sampler (seed "
-        f"{model.random_state}), over which each person's probabilities were averaged.\n\n"
+        f"{model.random_state}), over which each person's probabilities were averaged."
+        f"{sampled * (len(study.table) > MOST_FITTED)}\n\n"
         f"Numbers of subtypes were compared by {N_FOLDS}-fold cross-validation of the refined "
         f"model{part * (len(study.table) > MOST_PATIENTS)}. "
         "Tied values were first spread at random over their rounding interval. "
