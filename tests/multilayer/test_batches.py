@@ -94,3 +94,10 @@ def test_the_open_cohorts_clusters_are_batches_and_its_diagnoses_are_not():
     assert len(clusters) > 1 and is_batch(clusters).all()
     is_impaired = (table["Class"] == "Impaired").to_numpy(int)
     assert own_ladders(panel, is_impaired, pd.Index([0, 1])).map(len).max() < 3
+
+
+def test_a_biobanks_many_tied_values_make_no_ladder_by_chance():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(4, size=300_000)
+    table = pd.DataFrame(rng.normal(0, 2000, (len(labels), 4)).round())
+    assert own_ladders(table, labels, pd.Index(range(4))).map(len).sum() == 0

@@ -79,10 +79,12 @@ def _count_rungs(members: np.ndarray, people: np.ndarray) -> np.ndarray:
     inside, here = members[value, cluster], people[value]
     lowest = np.searchsorted(people_below, people_below[value] - _NEIGHBOURS, "right") - 1
     highest = np.searchsorted(people_below, people_below[value + 1] + _NEIGHBOURS)
+    # Among a biobank's thousands of tied values, some would pass a fixed level by chance.
+    level = np.minimum(_LEVEL, 1 / np.bincount(cluster)[cluster])
     is_rung = np.ones(len(value), bool)
     for start, end in (lowest.clip(min=0), value), (value + 1, highest.clip(max=len(people))):
         there = people_below[end] - people_below[start]
         beside = members_below[end, cluster] - members_below[start, cluster]
         fisher = stats.hypergeom.sf(inside - 1, here + there, inside + beside, here)
-        is_rung &= (fisher < _LEVEL) & (inside * there >= _LEAST_RATIO * beside * here)
+        is_rung &= (fisher < level) & (inside * there >= _LEAST_RATIO * beside * here)
     return np.bincount(cluster[is_rung], minlength=members.shape[1])
