@@ -12,7 +12,7 @@ from scipy.signal import correlate
 from benchmarks.designs import routes
 from dementia_kit import SubtypeAndStage
 
-SIZES = (600, 5_000, 50_000, 500_000)
+SIZES = (600, 5_000)  # `biobank` has the large ones
 
 
 def effective_draws(chain: np.ndarray) -> float:
