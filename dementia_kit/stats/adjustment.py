@@ -29,6 +29,7 @@ from dementia_kit.stats.scales import Scale
 from dementia_kit.stats.site_effects import (
     FEWEST_AT_SITE,
     SiteEffects,
+    borne_out,
     dummies,
     effects_of_other_sites,
     site_effects,
@@ -104,7 +105,7 @@ class Adjustment(Savable, BaseEstimator):
         if self.site:
             named = pd.Categorical.from_codes(site, self.sites_)
             frame = pd.DataFrame(values, columns=self.columns_)
-            self._keep(site_effects(frame, named, group, self.from_controls_))
+            self._keep(site_effects(frame, named, group, self.from_controls_), table, learners)
         return self
 
     def transform(self, table: pd.DataFrame, *, by_diagnosis: bool = False) -> pd.DataFrame:
@@ -155,7 +156,7 @@ class Adjustment(Savable, BaseEstimator):
         named, learners = pd.Categorical.from_codes(site[rows], other.sites_), table[rows]
         values, group = self._without_covariates(learners), self._group(learners)
         who = "controls" if self.from_controls_ else "people"
-        other._keep(effects_of_other_sites(self.effects_, values, named, group, who))
+        other._keep(effects_of_other_sites(self.effects_, values, named, group, who), table, rows)
         return other
 
     def before(self, model: Any) -> Any:
@@ -192,7 +193,12 @@ class Adjustment(Savable, BaseEstimator):
         self.too_sparse_ = list(compress(self.columns_, is_sparse))
         return self._without_covariates(table)
 
-    def _keep(self, effects: SiteEffects) -> None:
+    def _keep(self, effects: SiteEffects, table: pd.DataFrame, learners: np.ndarray) -> None:
+        if self.from_controls_:
+            values = self._without_covariates(table)
+            effects = borne_out(
+                effects, values, self._site(table), ~learners, self.effects_ is not None
+            )
         # Near a floor, a site's spread tells how many are off the floor, and not its scale.
         effects.scale[:, [scale.has_limit for scale in self.scales_]] = 1
         self.effects_ = effects

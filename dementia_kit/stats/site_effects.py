@@ -38,7 +38,8 @@ def site_effects(
     level = np.nanmean(y - effects[group], axis=0) + effects
     apart = y - level[group]
     scatter = apart.copy()
-    for rows in at:
+    # With controls, a site's patients may lie further off than others' and add nothing to spread.
+    for rows in [here & part for here in at for part in (learners, ~learners)]:
         scatter[rows] -= _mean(apart[rows], ~np.isnan(y[rows]))
     weights = (~np.isnan(y)).astype(float)
     if has_controls:
@@ -64,6 +65,33 @@ def effects_of_other_sites(
     shift, scale = (np.array(part) for part in zip(*found, strict=True))
     by_site = np.array([level[rows].mean(axis=0) for rows in at])
     return fitted._replace(level=by_site, shift=shift * fitted.spread, scale=scale)
+
+
+def borne_out(
+    effects: SiteEffects,
+    values: np.ndarray,
+    site: np.ndarray,
+    is_patient: np.ndarray,
+    are_new: bool,
+) -> SiteEffects:
+    """The controls' scales, as far as each site's gap between patients and controls agrees.
+
+    Controls may vary less at one site only because it picked them more strictly. Stretching its
+    patients by as much would carry them beyond all others, and make them a group.
+    """
+    gaps, sizes = np.zeros((2, *effects.scale.shape))
+    for number in range(len(gaps)):
+        ill, well = (values[(site == number) & rows] for rows in (is_patient, ~is_patient))
+        gaps[number] = _mean(ill, ~np.isnan(ill)) - _mean(well, ~np.isnan(well))
+        sizes[number] = (~np.isnan(ill)).sum(axis=0)
+    sizes[sizes < FEWEST_AT_SITE] = 0
+    usual = effects.level_by_group[-1] - effects.level_by_group[0]
+    if not are_new:  # pooled as the spreads were, or a true gain would not be borne out in full
+        usual = np.sign(usual) * np.sqrt(_mean(gaps**2, sizes))
+    is_bound = (sizes > 0) & (usual**2 > _CLEAR_DISEASE * effects.spread**2)
+    ratio = gaps / np.where(is_bound, usual, 1)
+    bound = effects.scale.clip(np.minimum(ratio, 1), np.maximum(ratio, 1))
+    return effects._replace(scale=np.where(is_bound, bound, effects.scale))
 
 
 def dummies(codes: np.ndarray) -> np.ndarray:

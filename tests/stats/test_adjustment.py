@@ -145,3 +145,15 @@ def test_another_cohorts_site_is_brought_onto_the_first_ones_level():
     offset = (adjustment.transform(first)[COLUMNS] - truth).mean()
     assert ((adjusted[COLUMNS] - truth).mean() - offset).abs().max() < 0.25
     assert adjustment.sites_ == ["A"]
+
+
+@pytest.mark.parametrize(("gain", "strictness"), [(1, 0.4), (2, 1)])
+def test_a_sites_gain_is_removed_but_its_strict_choice_of_controls_stretches_nobody(
+    gain, strictness
+):
+    rng = np.random.default_rng(0)
+    is_odd, is_ill = rng.random((2, 4000)) < 0.5
+    values = 4 * is_ill + rng.normal(size=4000) * np.where(is_odd & ~is_ill, strictness, 1)
+    table = pd.DataFrame({"m": values * np.where(is_odd, gain, 1), "site": is_odd})
+    adjusted = Adjustment(["m"], site="site").fit(table, ~is_ill).transform(table)
+    assert np.ptp(adjusted[is_ill].groupby("site")["m"].mean()) < 0.3
