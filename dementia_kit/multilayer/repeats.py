@@ -23,7 +23,8 @@ def find_repeats(table: pd.DataFrame, layers: Mapping[str, Layer]) -> dict[Hasha
         for layer in layers.values()
         for attribute, codes in zip(layer.attributes, layer.codes.T, strict=True)
     }
-    repeats, seen, ranked = {}, {}, {}
+    seen: dict[bytes, Hashable] = {}
+    repeats, ranked = {}, {}
     for name in (name for name in table if name in coded):
         attribute, codes = coded[name]
         if attribute.levels is None:
@@ -54,7 +55,7 @@ def _monotone(names: list[Any], columns: Sequence[np.ndarray]) -> dict[Hashable,
             repeat = part[row]
             sources[repeat] = [
                 source
-                for source in np.flatnonzero(in_step[row])
+                for source in np.flatnonzero(in_step[row]).tolist()
                 if _follows(columns[repeat], columns[source])
                 and (source < repeat or not _follows(columns[source], columns[repeat]))
             ]
