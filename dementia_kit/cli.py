@@ -12,22 +12,18 @@ from typing import Any
 import click
 
 from dementia_kit.errors import InputError, require_known
+from dementia_kit.files import STUDY_FILE, expanded
 
 Pairs = tuple[tuple[str, str], ...]
 
 _COMMAND = os.environ.get("DEMENTIA_KIT_COMMAND", "dementia-kit")  # run.py gives its own name
 
 
-def _path(text: str | Path) -> Path:
-    # Path.expanduser raises for a name such as Excel's "~$clinic.xlsx".
-    return Path(os.path.expanduser(text))  # noqa: PTH111
-
-
 _pairs = click.option(
     "-p", "pairs", nargs=2, multiple=True, metavar="KEY VALUE", help="Set a parameter. Repeatable."
 )
 _data = click.option(
-    "--data", type=_path, metavar="FILE", help="Your table, or a folder of ADNI downloads."
+    "--data", type=expanded, metavar="FILE", help="Your table, or a folder of ADNI downloads."
 )
 
 
@@ -40,9 +36,9 @@ def commands() -> None:
 @commands.command()
 @click.argument("names", nargs=-1, metavar="[NAME]...")
 @_data
-@click.option("--params", type=_path, metavar="study.yml", help="A study file of parameters.")
+@click.option("--params", type=expanded, metavar="study.yml", help="A study file of parameters.")
 @_pairs
-@click.option("--out", type=_path, default="reports", metavar="DIR", help="Default: reports.")
+@click.option("--out", type=expanded, default="reports", metavar="DIR", help="Default: reports.")
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler to resample on.")
 @click.option("--replace", is_flag=True, help="Overwrite results that are from other data.")
 @click.option("--jobs", "at_once", type=click.IntRange(1), metavar="N", help="Notebooks at once.")
@@ -108,7 +104,7 @@ def report(
 
 
 @commands.command()
-@click.argument("folder", type=_path, metavar="DIR")
+@click.argument("folder", type=expanded, metavar="DIR")
 @_data
 @_pairs
 def init(folder: Path, data: Path | None, pairs: Pairs) -> None:
@@ -117,12 +113,12 @@ def init(folder: Path, data: Path | None, pairs: Pairs) -> None:
     Nothing is overwritten. -p takes any setting, such as id_column, time_column or sheet.
     """
     from dementia_kit.study.starter import first_look, from_folder, starter_study
-    from dementia_kit.workspace import STUDY_FILE, set_up
+    from dementia_kit.workspace import set_up
 
     columns: dict[str, str] = {}
     chosen, found = _typed(pairs), None
     if named := data or chosen.get("data"):
-        data = _path(named)
+        data = expanded(named)
         columns, found = first_look(chosen | {"data": str(data.absolute())}, folder)
         chosen["data"] = from_folder(data, folder)
     if isinstance(found, InputError):
@@ -149,16 +145,16 @@ def lab(arguments: tuple[str, ...]) -> None:
     from dementia_kit.workspace import lab_folder, start_lab
 
     options = list(arguments)
-    folder = _path(options.pop(0)) if options and options[0][:1] != "-" else lab_folder()
+    folder = expanded(options.pop(0)) if options and options[0][:1] != "-" else lab_folder()
     if not folder.is_dir():
         raise InputError(f"There is no folder '{folder}'. `{_COMMAND} init DIR` makes one.")
     start_lab(folder, options)
 
 
 @commands.command()
-@click.argument("model", type=_path)
-@click.argument("file", type=_path)
-@click.option("--out", type=_path, metavar="CSV", help="Default: a file in the folder scores.")
+@click.argument("model", type=expanded)
+@click.argument("file", type=expanded)
+@click.option("--out", type=expanded, metavar="CSV", help="Default: a file in the folder scores.")
 @_pairs
 def score(model: Path, file: Path, out: Path | None, pairs: Pairs) -> None:
     """Apply a saved model to new people.
@@ -172,7 +168,7 @@ def score(model: Path, file: Path, out: Path | None, pairs: Pairs) -> None:
 
 
 @commands.command()
-@click.argument("folder", type=_path, metavar="DIR")
+@click.argument("folder", type=expanded, metavar="DIR")
 @click.option("--handouts", is_flag=True, help="Also run DIR/teacher and write it as HTML.")
 def course(folder: Path, handouts: bool) -> None:
     """Write eight lessons to DIR/student and DIR/teacher.

@@ -4,6 +4,13 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+STUDY_FILE = "study.yml"
+
+
+def expanded(path: str | Path) -> Path:
+    # Path.expanduser raises for a name such as Excel's "~$clinic.xlsx".
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
 
 def write_whole(path: Path, content: bytes) -> None:
     """Write beside `path`, then rename, so that a reader sees the old file or the new one."""

@@ -7,10 +7,8 @@ from tempfile import TemporaryDirectory
 
 from dementia_kit import resources
 from dementia_kit.errors import InputError
-from dementia_kit.files import make_private_folder, write_whole
+from dementia_kit.files import STUDY_FILE, make_private_folder, write_whole
 from dementia_kit.running.execution import read_notebook, sources
-
-STUDY_FILE = "study.yml"
 
 # JupyterLab would otherwise ask the internet for news, updates and extensions.
 _OFFLINE = (

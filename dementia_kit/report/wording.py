@@ -1,7 +1,7 @@
 """Numbers and lists as every report writes them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 MISSING = "–"
 
@@ -35,6 +35,14 @@ def p_number(p: float) -> str:
 def p_value(p: float) -> str:
     """A p-value for a sentence: p = 0.27, p < 0.001."""
     return f"p {'' if p < 0.001 else '= '}{p_number(p)}"
+
+
+def with_interval(numbers: Iterable[float], form: Callable[[float], str]) -> str:
+    """A value and its two limits, each in the given form: 1.2 (0.9 to 1.6)."""
+    value, low, high = numbers
+    if math.isnan(value):
+        return MISSING
+    return form(value) if math.isnan(low) else f"{form(value)} ({form(low)} to {form(high)})"
 
 
 def count(how_many: int, one: str, many: str | None = None) -> str:

@@ -12,7 +12,6 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from dementia_kit.errors import InputError
-from dementia_kit.reading.columns import label_key
 from dementia_kit.stats.adjusted import Adjusted
 from dementia_kit.stats.columns import (
     categories,
@@ -21,6 +20,7 @@ from dementia_kit.stats.columns import (
     control_mask,
     learn_coding,
     numbers,
+    positions,
 )
 from dementia_kit.stats.ranges import Ranges
 from dementia_kit.stats.regression import fit_lines, residuals
@@ -105,7 +105,8 @@ class Adjustment(Savable, BaseEstimator):
         if self.site:
             named = pd.Categorical.from_codes(site, self.sites_)
             frame = pd.DataFrame(values, columns=self.columns_)
-            self._keep(site_effects(frame, named, group, self.from_controls_), table, learners)
+            effects = site_effects(frame, named, group, self.from_controls_)
+            self._keep(effects, values, site, learners)
         return self
 
     def transform(self, table: pd.DataFrame, *, by_diagnosis: bool = False) -> pd.DataFrame:
@@ -153,10 +154,11 @@ class Adjustment(Savable, BaseEstimator):
             )
         site = other._site(table)
         rows = (site >= 0) & (control_mask(table, is_control) if self.from_controls_ else True)
-        named, learners = pd.Categorical.from_codes(site[rows], other.sites_), table[rows]
-        values, group = self._without_covariates(learners), self._group(learners)
+        named = pd.Categorical.from_codes(site[rows], other.sites_)
+        values, group = self._without_covariates(table), self._group(table)[rows]
         who = "controls" if self.from_controls_ else "people"
-        other._keep(effects_of_other_sites(self.effects_, values, named, group, who), table, rows)
+        effects = effects_of_other_sites(self.effects_, values[rows], named, group, who)
+        other._keep(effects, values, site, rows)
         return other
 
     def before(self, model: Any) -> Any:
@@ -175,14 +177,14 @@ class Adjustment(Savable, BaseEstimator):
         """The values without the covariates' effect. `kept` are the terms of site and diagnosis."""
         terms = self._raw_terms(table)
         fewest = max(_FEWEST_PEOPLE, _PEOPLE_PER_TERM * terms.shape[1]) if terms.size else 0
-        if (n_complete := (learners & ~np.isnan(terms).any(axis=1)).sum()) < fewest:
+        rows = learners & ~np.isnan(terms).any(axis=1)
+        if (n_complete := rows.sum()) < fewest:
             who = "controls" if self.from_controls_ else "people"
             raise InputError(
                 f"Adjusting for {', '.join(self.coding_)} needs {fewest} {who} who have them all, "
                 f"and there are {n_complete}. Adjust for less."
             )
         self.centres_ = np.nanmean(terms[learners], axis=0)
-        rows = learners & ~np.isnan(terms).any(axis=1)
         design, measured = np.hstack([terms, kept])[rows], numbers(table, self.columns_)
         unexplained = residuals(design, measured[rows])
         self.scales_ = list(map(Scale.of, measured.T, unexplained.T))
@@ -193,12 +195,11 @@ class Adjustment(Savable, BaseEstimator):
         self.too_sparse_ = list(compress(self.columns_, is_sparse))
         return self._without_covariates(table)
 
-    def _keep(self, effects: SiteEffects, table: pd.DataFrame, learners: np.ndarray) -> None:
+    def _keep(
+        self, effects: SiteEffects, values: np.ndarray, site: np.ndarray, learners: np.ndarray
+    ) -> None:
         if self.from_controls_:
-            values = self._without_covariates(table)
-            effects = borne_out(
-                effects, values, self._site(table), ~learners, self.effects_ is not None
-            )
+            effects = borne_out(effects, values, site, ~learners, are_new=self.effects_ is not None)
         # Near a floor, a site's spread tells how many are off the floor, and not its scale.
         effects.scale[:, [scale.has_limit for scale in self.scales_]] = 1
         self.effects_ = effects
@@ -222,7 +223,7 @@ class Adjustment(Savable, BaseEstimator):
     def _site(self, table: pd.DataFrame) -> np.ndarray:
         if self.site is None:
             return np.zeros(len(table), int)
-        site = _positions(column(table, self.site), self.sites_)
+        site = positions(column(table, self.site), self.sites_)
         if len(unseen := table[self.site][site < 0].dropna()):
             raise InputError(
                 f"The model has not seen the site '{unseen.iloc[0]}', so it cannot adjust for it. "
@@ -234,7 +235,7 @@ class Adjustment(Savable, BaseEstimator):
         """A rare or unknown diagnosis goes with the commonest, which comes first."""
         if self.protected_ is None:
             return np.zeros(len(table), int)
-        return _positions(column(table, self.protected_), self.groups_).clip(min=0)
+        return positions(column(table, self.protected_), self.groups_).clip(min=0)
 
     def _require_few_labels(self) -> None:
         limits = {name: (levels or [], _MOST_LABELS) for name, levels in self.coding_.items()}
@@ -283,13 +284,6 @@ def _common_labels(labels: pd.Series) -> list[str]:
     codes, names = categories(labels)
     sizes = np.bincount(codes[codes >= 0], minlength=len(names))
     return [names[k] for k in np.argsort(-sizes, kind="stable") if sizes[k] >= FEWEST_AT_SITE]
-
-
-def _positions(labels: pd.Series, known: list[str]) -> np.ndarray:
-    """Each label's place among the known ones, or -1."""
-    codes, names = categories(labels)
-    place = {label_key(name): position for position, name in enumerate(known)}
-    return np.array([*(place.get(label_key(name), -1) for name in names), -1])[codes]
 
 
 def _with_nulls(values: np.ndarray) -> list[Any]:

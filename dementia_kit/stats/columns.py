@@ -74,6 +74,13 @@ def categories(series: pd.Series) -> tuple[np.ndarray, list[str]]:
     return np.array([*(position[label_key(name)] for name in spelt), -1])[codes], distinct
 
 
+def positions(labels: pd.Series, known: Sequence[str]) -> np.ndarray:
+    """Each label's place among the known ones, or -1."""
+    codes, names = categories(labels)
+    place = {label_key(name): position for position, name in enumerate(known)}
+    return np.array([*(place.get(label_key(name), -1) for name in names), -1])[codes]
+
+
 def is_known(table: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
     """Mask of the rows that have a value in every named column."""
     known = np.ones(len(table), dtype=bool)
@@ -100,15 +107,14 @@ def coded(table: pd.DataFrame, coding: Coding) -> dict[str, np.ndarray]:
         if levels is None:
             terms[name] = numbers(table, [name])[:, 0]
             continue
-        codes, found = categories(column(table, name))
-        position = {label_key(level): index for index, level in enumerate(levels)}
-        if unseen := [level for level in found if label_key(level) not in position]:
+        labels = column(table, name)
+        codes = positions(labels, levels)
+        if unseen := categories(labels[codes < 0])[1]:
             raise InputError(
                 f"No control had {name} '{unseen[0]}', so markers cannot be adjusted for it. "
                 f"Fit with controls who have it, or leave those people out. "
                 f"The controls had: {', '.join(levels[:12])}{', …' if len(levels) > 12 else '.'}"
             )
-        codes = np.array([position[label_key(level)] for level in found], dtype=int)[codes]
         for index, level in enumerate(levels[1:], start=1):
             terms[f"{name}: {level}"] = (codes == index).astype(float)
     return terms

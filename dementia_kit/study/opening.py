@@ -9,14 +9,14 @@ from dementia_kit.cohorts.cohort import Cohort
 from dementia_kit.cohorts.examples import open_example
 from dementia_kit.cohorts.opening import open_cohort
 from dementia_kit.errors import InputError, require_known
+from dementia_kit.files import STUDY_FILE, expanded
 from dementia_kit.reading.names import fits, is_pattern, match_names
 from dementia_kit.report.wording import count
 from dementia_kit.study.change_layer import with_change_layer
-from dementia_kit.study.parameters import checked, expanded, read_study
+from dementia_kit.study.parameters import checked, read_study
 from dementia_kit.study.settings import Reading, Settings
 from dementia_kit.study.study import Study
 
-STUDY_FILE = "study.yml"
 _SHEETLESS = ("", ".csv", ".tsv", ".txt", ".sav", ".dta", ".sas7bdat", ".xpt")
 
 

@@ -6,7 +6,6 @@ a YAML node, until the notebook that takes it says what it should be.
 
 import ast
 import json
-import os
 import re
 import typing
 from collections.abc import Callable
@@ -19,6 +18,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from dementia_kit.errors import InputError
+from dementia_kit.files import expanded
 from dementia_kit.study.settings import Settings
 
 FILE_SETTINGS = {"data"} | {
@@ -76,11 +76,6 @@ def with_files(value: Any, change: Callable[[Path], Any]) -> Any:
     if isinstance(value, list):
         return [with_files(item, change) for item in value]
     return change(expanded(value)) if isinstance(value, str) else value
-
-
-def expanded(path: str | Path) -> Path:
-    # Path.expanduser raises for a name such as Excel's "~$clinic.xlsx".
-    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def _plain(value: Any) -> Any:

@@ -12,12 +12,12 @@ import pandas as pd
 from dementia_kit.cohorts.cohort import Cohort
 from dementia_kit.cohorts.opening import open_download
 from dementia_kit.errors import InputError
+from dementia_kit.files import expanded
 from dementia_kit.report.identifiers import private_columns
 from dementia_kit.report.privacy import pool_rare
 from dementia_kit.running.page import TEMPLATES
 from dementia_kit.study.editing import as_yaml
 from dementia_kit.study.opening import open_with
-from dementia_kit.study.parameters import expanded
 from dementia_kit.study.settings import SECTIONS, Reading
 
 _MOST_LABELS = 8

@@ -15,7 +15,7 @@ import pandas as pd
 
 from dementia_kit.cohorts.cohort import Cohort
 from dementia_kit.errors import InputError
-from dementia_kit.files import write_whole
+from dementia_kit.files import STUDY_FILE, write_whole
 from dementia_kit.report import tables
 from dementia_kit.report.wording import count
 from dementia_kit.stats.roles import guess_diagnosis
@@ -46,7 +46,7 @@ class StudyForm(WithStill):
     """
 
     def __init__(self, study_file: str | Path | None = "study.yml") -> None:
-        self._path = Path(study_file or "study.yml").absolute()
+        self._path = Path(study_file or STUDY_FILE).absolute()
         self._folder, self._stored = self._path.parent, _stored(self._path)
         self._changes: dict[str, Any] = {}
         self._columns: dict[str, str] = {}

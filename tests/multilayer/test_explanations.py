@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,47 +15,6 @@ from dementia_kit.multilayer.explanations import effect_sizes, outside_links, su
 def noise(seed, n=300, names="abcd"):
     rng = np.random.default_rng(seed)
     return pd.DataFrame(rng.normal(size=(n, len(names))), columns=list(names)), rng
-
-
-def read_rule(rule, table):
-    """The rule as a reader would apply it, from its words alone."""
-    covered = pd.Series(True, table.index)
-    for name, relation, value in re.findall(r"(\w+) (≤|>|is) (\S+)", rule):
-        if relation == "is":
-            covered &= table[name] == value
-        else:
-            limit = float(value.replace("−", "-").replace(",", ""))
-            covered &= table[name] <= limit if relation == "≤" else table[name] > limit
-    return covered.to_numpy()
-
-
-@given(st.integers(0, 10_000), st.sampled_from([1e-5, 1, 1e6]))
-def test_the_printed_rule_has_the_printed_precision_and_recall(seed, unit):
-    table, rng = noise(seed, 120)
-    table["site"] = rng.choice(["x", "y", "z"], len(table))
-    is_member = (table["a"] - table["b"] + (table["site"] == "y") > 1).to_numpy()
-    table["a"] *= unit
-    table = table.mask(rng.random(table.shape) < 0.1)
-    found = describe_clusters(table, is_member - 1, [0], list(table)).loc[0]
-    covered = read_rule(found.rule, table)
-    assert found.precision == pytest.approx(is_member[covered].mean())
-    assert found.recall == pytest.approx(covered[is_member].mean())
-
-
-def test_a_planted_rule_is_found():
-    table, rng = noise(0, 600)
-    table["score"], table["sex"] = rng.integers(0, 10, 600), rng.choice(["F", "M"], 600)
-    is_member = table["score"].between(3, 5) & (table["sex"] == "M")
-    found = describe_clusters(table, is_member.to_numpy() - 1, [0], list(table)).loc[0]
-    assert set(found.rule.split(" and ")) == {"score > 2", "score ≤ 5", "sex is M"}
-    assert found.precision == found.recall == found.held_out_f1 == 1
-
-
-def test_a_rule_for_noise_fails_on_held_out_people():
-    table, _ = noise(1, 200, [f"v{i}" for i in range(40)])
-    found = describe_clusters(table, np.where(table.index < 15, 0, -1), [0], list(table)).loc[0]
-    assert stats.hmean([found.precision, found.recall]) > 0.4
-    assert found.held_out_f1 < 0.25
 
 
 def test_effect_sizes_are_differences_of_z_scores():

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from dementia_kit.report.wording import MISSING
+from dementia_kit.report import wording
 
 
 def with_intervals(table: pd.DataFrame, columns: Mapping[str, str | Sequence[str]]) -> pd.DataFrame:
@@ -37,7 +37,5 @@ def with_intervals(table: pd.DataFrame, columns: Mapping[str, str | Sequence[str
 def with_interval(
     value: float, low: float = np.nan, high: float = np.nan, *, decimals: int = 2
 ) -> str:
-    if np.isnan(value):
-        return MISSING
-    ends = "" if np.isnan(low) else f" ({low:z.{decimals}f} to {high:z.{decimals}f})"
-    return f"{value:z.{decimals}f}{ends}".replace("-", "−")
+    text = wording.with_interval((value, low, high), f"{{:z.{decimals}f}}".format)
+    return text.replace("-", "−")

@@ -1,6 +1,6 @@
 """The follow-up report's tables and figures. Each is left out if it has nothing to show."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -13,17 +13,10 @@ from dementia_kit.outcomes.prediction import LEAST_GAIN, AddedValue
 from dementia_kit.outcomes.slopes import Decline
 from dementia_kit.report.privacy import SMALLEST_GROUP
 from dementia_kit.report.report import Report
-from dementia_kit.report.wording import MISSING, count, listing, number, p_value, percent
+from dementia_kit.report.wording import count, listing, number, p_value, percent, with_interval
 
 _LIMITS = ["ci_low", "ci_high"]
 _MOST_FIGURES = 3
-
-
-def with_interval(numbers: Iterable[float], form: Callable[[float], str]) -> str:
-    value, low, high = numbers
-    if np.isnan(value):
-        return MISSING
-    return form(value) if np.isnan(low) else f"{form(value)} ({form(low)} to {form(high)})"
 
 
 def _intervals(frame: pd.DataFrame, form: Callable[[float], str]) -> pd.Series:

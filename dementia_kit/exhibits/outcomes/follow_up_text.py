@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from dementia_kit.exhibits.outcomes import follow_up_tables as tables
-from dementia_kit.exhibits.outcomes.follow_up_tables import with_interval
 from dementia_kit.exhibits.outcomes.groups import STRATA
 from dementia_kit.exhibits.outcomes.plan import GROUP, STATUS, TIME, FollowUp
 from dementia_kit.outcomes.events import EVENT, TimeToEvent
@@ -15,7 +14,7 @@ from dementia_kit.outcomes.prediction import MOSTLY_SEVERITY, N_FOLDS, AddedValu
 from dementia_kit.outcomes.slopes import Decline
 from dementia_kit.outcomes.terms import CannotAnswer
 from dementia_kit.report.report import Report
-from dementia_kit.report.wording import listing, number, p_value, percent
+from dementia_kit.report.wording import listing, number, p_value, percent, with_interval
 
 MOST_WORDS = 60
 
